@@ -1,0 +1,1 @@
+"""Finding inputs, decoding frames and writing video."""

@@ -1,0 +1,148 @@
+"""Turning the paths that a user gives into sources with distinct names."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from coseg.errors import UsageError
+from coseg.files import safe_name
+from coseg.media.images import count_pages
+from coseg.media.source import Source
+
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob"),
+    *(".gif", ".flv", ".wmv", ".asf", ".ogv", ".mxf", ".dv", ".h264", ".h265", ".hevc", ".mjpeg", ".y4m"),
+}
+SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+RESULT_MARK = ".coseg"  # in every folder that coseg wrote, so that none is taken for input
+
+
+@dataclass
+class Discovery:
+    """The sources under some paths, and what was left out."""
+
+    photos: bool
+    sources: list[Source] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    seen: set[tuple[int, int]] = field(default_factory=set)
+
+    def is_new(self, path: Path) -> bool:
+        status = path.stat()
+        identity = (status.st_dev, status.st_ino)
+        new = identity not in self.seen
+        self.seen.add(identity)
+        return new
+
+    def add_file(self, path: Path) -> None:
+        if self.is_new(path):
+            self.sources.append(Source("pages" if path.suffix.lower() in IMAGE_SUFFIXES else "video", path))
+
+    def add_images(self, folder: Path, images: Iterable[Path]) -> None:
+        ordered = natsorted(set(images), key=lambda image: (image.stem, image.suffix), alg=ns.IGNORECASE)
+        self.sources.append(Source("images", folder, tuple(image.name for image in ordered)))
+
+    def add_folder(self, folder: Path) -> None:
+        if not self.is_new(folder):
+            return
+        try:
+            if (folder / RESULT_MARK).exists():
+                return
+            entries = sorted(p for p in folder.iterdir() if p.name[0] != "." and p.name not in SYSTEM_FOLDERS)
+            files, folders = [p for p in entries if p.is_file()], [p for p in entries if p.is_dir()]
+        except OSError as error:
+            self.unreadable[folder] = f"cannot be listed ({error.strerror}); check its permissions"
+            return
+        stills = [p for p in files if _is_still(p)]
+        clips = [p for p in files if p.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES and not _is_still(p)]
+        for clip in clips:
+            self.add_file(clip)
+        if stills and clips and not self.photos:
+            self.passed_over.append(f"{folder}: passed over {len(stills)} stills beside its videos; see --photos")
+        elif stills:
+            self.add_images(folder, stills)
+        for child in folders:
+            self.add_folder(child)
+
+
+def _is_still(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return suffix in IMAGE_SUFFIXES and (suffix not in (".tif", ".tiff") or count_pages(path) == 1)
+
+
+def discover(inputs: Iterable[str | os.PathLike[str]], photos: bool = False) -> Discovery:
+    """Find every source in `inputs`. The outcome does not depend on their order."""
+    found = Discovery(photos)
+    loose: dict[Path, list[Path]] = defaultdict(list)
+    for path in sorted({_local_path(given) for given in inputs}):
+        if path.is_dir():
+            found.add_folder(path)
+        elif _is_still(path):
+            loose[path.parent].append(path)
+        else:
+            found.add_file(path)
+    for folder, images in loose.items():
+        if not any(source.path == folder for source in found.sources):
+            found.add_images(folder, images)
+    return found
+
+
+def _local_path(given: str | os.PathLike[str]) -> Path:
+    path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100 (a link keeps its own name)
+    if os.fspath(given) and (path.is_dir() or path.is_file()):
+        return path
+    if re.match(r"[A-Za-z][\w+.-]+:/", os.fspath(given)):
+        raise UsageError(f"{given}: only local files are read; download it and give its path")
+    raise UsageError(f"{given}: no such file or folder; check the path")
+
+
+def _longer_names(source: Source) -> list[str]:
+    path = source.path
+    stem = path.name if source.kind == "images" else path.stem
+    parents = path.parts[1:-1]
+    return [safe_name("_".join([*parents[len(parents) - depth :], stem])) for depth in range(len(parents) + 1)]
+
+
+def name_sources(sources: Sequence[Source], taken: Collection[str] = ()) -> list[str]:
+    """Each source's stem, lengthened with parent folders, then its suffix, until no two clash."""
+    options = [_longer_names(source) for source in sources]
+    used = {name.casefold() for name in taken}
+    places: dict[str, set[Path]] = defaultdict(set)
+    for source, names in zip(sources, options, strict=True):
+        for name in names:
+            places[name.casefold()].add(source.path.parent)
+    # Parent folders cannot tell apart the files of one folder.
+    stems = [
+        next((name for name in names if len(places[name.casefold()]) == 1 and name.casefold() not in used), names[0])
+        for names in options
+    ]
+    return distinct(stems, [source.path.suffix for source in sources], used)
+
+
+def distinct(stems: Sequence[str], suffixes: Sequence[str], taken: Collection[str] = ()) -> list[str]:
+    """`stems`, with the suffix and then a number added to those that clash, whatever their case."""
+    used = set(taken)
+    counts = Counter(stem.casefold() for stem in stems)
+    names = []
+    for stem, suffix in zip(stems, suffixes, strict=True):
+        clashes = counts[stem.casefold()] > 1 or stem.casefold() in used
+        name = base = stem + suffix.replace(".", "_") if clashes else stem
+        number = 1
+        while name.casefold() in used:
+            number += 1
+            name = f"{base}_{number}"
+        used.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def frame_names(source: Source) -> list[str]:
+    """The names of a folder's masks: its images' stems."""
+    paths = [Path(file) for file in source.files]
+    return distinct([safe_name(path.stem) for path in paths], [path.suffix for path in paths])

@@ -1,0 +1,156 @@
+"""One decoding pass that numbers and times a source's frames, and marks stillness and shot cuts."""
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from coseg.errors import InputError
+from coseg.files import Array
+from coseg.media.images import UNREADABLE, capture_time, count_images, raw_images, to_picture
+from coseg.media.source import FRAME, Scan, Source, fit
+from coseg.media.video import Decoder, open_video
+from coseg.media.watchdog import watched
+
+IMAGE_RATE = 24.0  # frames a second for sources that carry no times
+THUMBNAIL = 128  # pixels; averaging down to this removes sensor noise
+VISIBLE_CHANGE = 12  # levels of 255, in any one thumbnail pixel
+CUT_LEVELS = 12.0  # a cut changes the whole picture by this much on average ...
+CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
+
+
+@dataclass
+class Changes:
+    """Follows how each frame's thumbnail differs from those before it."""
+
+    jumps: "array[float]" = field(default_factory=lambda: array("f"))
+    previous: Array | None = None
+    reference: Array | None = None
+
+    def add(self, thumbnail: Array) -> bool:
+        """Take the next thumbnail; say whether it differs visibly from the last one that did."""
+        coarse = cv2.resize(thumbnail, (16, 16), interpolation=cv2.INTER_AREA)
+        self.jumps.append(0.0 if self.previous is None else float(cv2.absdiff(coarse, self.previous).mean()))
+        self.previous = coarse
+        reference = self.reference
+        changed = (
+            reference is None
+            or reference.shape != thumbnail.shape
+            or cv2.norm(reference, thumbnail, cv2.NORM_INF) > VISIBLE_CHANGE
+        )
+        if changed:
+            self.reference = thumbnail
+        return bool(changed)
+
+    def mark_cuts(self, frames: Array) -> None:
+        jumps = np.asarray(self.jumps)
+        usual = np.median(sliding_window_view(np.pad(jumps, 3, mode="reflect"), 7), axis=1)
+        frames["cut"] = (jumps > CUT_LEVELS) & (jumps > CUT_RATIO * usual)
+        frames["cut"][1:] |= (np.diff(frames["width"]) != 0) | (np.diff(frames["height"]) != 0)
+        frames["cut"][0] = True
+        frames["changed"] |= frames["cut"]
+
+
+def scan(source: Source, end: float | None = None) -> Scan:
+    """Decode `source`, a video no further than `end` seconds."""
+    try:
+        return _scan_video(source, end) if source.kind == "video" else _scan_images(source)
+    except UNREADABLE as error:
+        raise InputError(f"it cannot be read ({error}); check the file") from error
+
+
+def _scan_video(source: Source, end: float | None) -> Scan:
+    changes, stamps = Changes(), array("q")
+    with open_video(source.path) as decoder:
+        frames = np.fromiter(watched(_video_rows(decoder, changes, stamps, end)), FRAME)
+        if not len(frames):
+            raise InputError("no frame could be decoded (corrupt, or over 8192x8192 pixels); convert it to H.264")
+        whole = end is None or frames["time"][-1] < end
+        damage = decoder.damage or (_missing_end(decoder, frames) if whole else "")
+        captured = decoder.container.metadata.get("creation_time", "")
+    if damage and len(stamps) == len(frames) and np.all(np.diff(stamps) > 0):
+        frames["number"] = _numbers_after_loss(np.asarray(stamps))
+    changes.mark_cuts(frames)
+    return Scan(frames, damage=damage, captured=captured)
+
+
+def _video_rows(
+    decoder: Decoder, changes: Changes, stamps: "array[int]", end: float | None
+) -> Iterator[tuple[float, ...]]:
+    tick = float(decoder.stream.time_base or 0)
+    step = 1 / float(decoder.stream.guessed_rate or IMAGE_RATE)
+    key = (0, -1, 0)
+    time, offset = -step, None
+    for position, frame in enumerate(decoder.frames()):
+        stamp = frame.best_effort_timestamp
+        if stamp is None:
+            time += step
+        else:
+            stamps.append(stamp)
+            # Time starts at the first frame, and carries on where the stamps jump back.
+            if offset is None or stamp * tick + offset <= time:
+                offset = time + step - stamp * tick
+            time = stamp * tick + offset
+        if position and frame.key_frame and isinstance(frame.opaque, list):
+            key = (position, frame.opaque[0], frame.opaque[1])
+        size = decoder.displayed_size(frame)
+        thumbnail = decoder.reformatter.reformat(
+            frame, *fit((frame.width, frame.height), THUMBNAIL), "rgb24", interpolation="AREA", threads=1
+        )
+        yield position, position, round(time, 6), *size, *key, changes.add(thumbnail.to_ndarray()), False
+        if end is not None and time >= end:
+            return
+
+
+def _missing_end(decoder: Decoder, frames: Array) -> str:
+    """Name a file that ends cleanly but early: its index, or its stated length, promises more."""
+    size = decoder.container.size
+    if any(entry.pos >= size for entry in decoder.stream.index_entries[-1:]):
+        return "it is cut off before its end"
+    # Matroska states the video's own length; the container's may be that of a longer sound track.
+    stated = decoder.stream.metadata.get("DURATION", "").split(":")
+    if len(stated) == 3 and all(part.replace(".", "", 1).isdigit() for part in stated):
+        seconds = sum(float(part) * unit for part, unit in zip(stated, (3600, 60, 1), strict=True))
+        start = float((decoder.stream.start_time or 0) * (decoder.stream.time_base or 0))
+        if seconds - start - frames["time"][-1] > 3 * np.diff(frames["time"]).max(initial=1 / IMAGE_RATE):
+            return "it is cut off before its end"
+    return ""
+
+
+def _numbers_after_loss(stamps: Array) -> Array:
+    """Frame numbers that leave a gap wherever the time stamps do."""
+    steps = np.diff(stamps)
+    lengths = np.maximum(np.rint(steps / np.median(steps)), 1) if len(steps) else steps
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
+def _scan_images(source: Source) -> Scan:
+    numbers = range(count_images(source))
+    white = _white_level(source, numbers)
+    changes, rows, broken = Changes(), [], []
+    for number, raw in zip(numbers, watched(raw_images(source, numbers)), strict=True):
+        if raw is None:
+            broken.append(source.files[number] if source.files else f"page {number}")
+            continue
+        changed = changes.add(to_picture(raw, white, THUMBNAIL))
+        rows.append((number, number, round(number / IMAGE_RATE, 6), *raw.shape[1::-1], 0, -1, 0, changed, False))
+    if not rows:
+        raise InputError("no image could be decoded; use JPEG, PNG, TIFF, BMP or WebP")
+    frames = np.array(rows, FRAME)
+    changes.mark_cuts(frames)
+    damage = f"{len(broken)} of its images do not decode, the first being {broken[0]}" if broken else ""
+    return Scan(frames, white, damage, capture_time(source.path / source.files[0]) if source.files else "")
+
+
+def _white_level(source: Source, numbers: range) -> float:
+    """The brightest value in a deep grey source, so that one scale serves all its frames."""
+    brightest = 0.0
+    for raw in watched(raw_images(source, numbers)):
+        if raw is not None and raw.ndim == 2:
+            brightest = max(brightest, float(np.nanmax(raw)))
+        elif raw is not None and not brightest:
+            break
+    return brightest or 255.0

@@ -1,0 +1,1 @@
+"""The three steps (analyse, link, render), their cache and the workers that run them."""

@@ -1,0 +1,1 @@
+"""Flow, superpixels, descriptors and solvers: arrays in, arrays out."""
