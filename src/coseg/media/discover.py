@@ -142,7 +142,7 @@ def distinct(stems: Sequence[str], suffixes: Sequence[str], taken: Collection[st
     return names
 
 
-def frame_names(source: Source) -> list[str]:
+def frame_names(files: Sequence[str]) -> list[str]:
     """The names of a folder's masks: its images' stems."""
-    paths = [Path(file) for file in source.files]
+    paths = [Path(file) for file in files]
     return distinct([safe_name(path.stem) for path in paths], [path.suffix for path in paths])

@@ -100,7 +100,7 @@ def open_video(path: Path) -> Iterator[Decoder]:
         raise InputError("the file is empty; copy it again")
     with path.open("rb") as file:
         try:
-            container = av.open(file, "r", options=OPEN_OPTIONS, metadata_errors="replace")
+            container = av.open(file, "r", options=OPEN_OPTIONS)
         except (av.FFmpegError, OSError) as error:
             raise InputError(
                 "it is not a video that can be read (playlists are refused; an unfinished copy has no index); "

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-DEFAULT_PATIENCE = 120.0  # seconds for one frame
+DEFAULT_PATIENCE = 60.0  # seconds for one frame
 _patience: float | None = None
 
 

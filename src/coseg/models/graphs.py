@@ -25,6 +25,11 @@ AXES = {
         **{name: {2: f"{name}_height", 3: f"{name}_width"} for name in ("fine", "middle", "coarse")},
         **{name: {1: "points"} for name in ("points", "labels")},
     },
+    "memoriser": {name: {2: f"{name}_height", 3: f"{name}_width"} for name in ("coarse", "mask")},
+    "recaller": {
+        **{name: {0: "queries"} for name in ("queries", "query_places")},
+        **{name: {0: "memories"} for name in ("values", "keys", "key_places", "ages")},
+    },
 }
 # DINOv2's register tokens are huge here. Rounding this one product takes the cosine to the
 # exact features from 0.99 down to 0.96.

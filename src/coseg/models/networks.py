@@ -11,13 +11,53 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.models.runtimes import OnnxRuntime, Runtime, TorchRuntime, choose_device
+from coseg.vision.vectors import unit
 
 PATCH = 14  # pixels on a side of a DINOv2 patch
 FEATURES = 384
-OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = 0, 1, 2, 3  # SAM's point labels
+CELL = 16  # pixels on a side of one of SAM's tokens
+NO_POINT, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 0, 1, 2, 3  # SAM's point labels
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
-Embedding = list[Any]  # SAM's features of one picture, on the device
+Window = tuple[int, int, int, int]  # left, top, right and bottom, in SAM's tokens
+PROMPTED_AGE = 6  # the slot in SAM's temporal code for a prompted frame; 0 is the frame before
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """SAM's features of one picture, left on the device."""
+
+    fine: Any
+    middle: Any
+    coarse: Any
+    placed: Any
+
+    @property
+    def whole(self) -> Window:
+        return 0, 0, self.coarse.shape[3], self.coarse.shape[2]
+
+    def crop(self, window: Window) -> "Embedding":
+        levels = zip((self.fine, self.middle, self.coarse, self.placed), (4, 2, 1, 1), strict=True)
+        left, top, right, bottom = window
+        return Embedding(*(level[..., top * k : bottom * k, left * k : right * k] for level, k in levels))
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What SAM remembers of one object in one picture: a row for each token."""
+
+    values: Array
+    keys: Array
+    places: Array  # x and y, in tokens
+
+
+@dataclass(frozen=True)
+class Answer:
+    """SAM's four masks. The first suits an unambiguous prompt; the others are rivals, part to whole."""
+
+    logits: Array  # (4, H / 4, W / 4)
+    quality: Array  # (4,) the IoU that SAM expects of each
+    presence: float  # above 0 where the object shows
 
 
 @dataclass(frozen=True)
@@ -27,10 +67,6 @@ class Description:
     token: Array  # (384,) unit class token
     patches: Array  # (rows, columns, 384) unit vectors
     attention: Array  # (rows, columns) the class token's attention, with a mean of 1
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
@@ -62,16 +98,50 @@ class Networks:
 
     def embed(self, pictures: Sequence[Array], size: tuple[int, int]) -> list[Embedding]:
         """SAM's features of uint8 RGB pictures, each stretched to a (width, height) in multiples of 32."""
-        return list(self._each("encoder", pictures, size))
+        return [Embedding(*outputs) for outputs in self._each("encoder", pictures, size)]
 
-    def segment(self, embedding: Embedding, prompt: Prompt) -> tuple[Array, Array]:
-        """Four masks as logits at a quarter of the embedded size, and the IoU that SAM expects of each.
+    def segment(self, embedding: Embedding, prompt: Prompt) -> Answer:
+        return self._decode(embedding, embedding.coarse, prompt)
 
-        The first is SAM's answer to an unambiguous prompt; the others are rivals, from part to whole.
-        """
+    def _decode(self, embedding: Embedding, coarse: Any, prompt: Prompt) -> Answer:
         points = np.array([prompt], np.float32)
-        logits, quality = self.runtime.run("decoder", *embedding, points[..., :2], points[..., 2].astype(np.int64))
-        return self.runtime.fetch(logits)[0], self.runtime.fetch(quality)[0]
+        outputs = self.runtime.run(
+            "decoder", embedding.fine, embedding.middle, coarse, points[..., :2], points[..., 2].astype(np.int64)
+        )
+        logits, quality, presence = map(self.runtime.fetch, outputs)
+        return Answer(logits, quality, float(presence[0]))
+
+    def memorise(self, embedding: Embedding, logits: Array, window: Window) -> Memory:
+        """Remember a mask, given as `logits` over the whole picture, by the tokens in `window`."""
+        left, top, right, bottom = window
+        inside = logits[4 * top : 4 * bottom, 4 * left : 4 * right]
+        mask = 0.5 + 0.5 * np.tanh(cv2.resize(inside, None, fx=4, fy=4) / 2)
+        outputs = self.runtime.run("memoriser", embedding.crop(window).coarse, mask[None, None])
+        values, keys = map(self.runtime.fetch, outputs)
+        # The object, its rim and a sample of the rest are enough.
+        cells = (inside > 0).reshape(bottom - top, 4, right - left, 4).any((1, 3))
+        kept = cv2.dilate(cells.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        kept[::2, ::2] = True
+        return Memory(values[kept.ravel()], keys[kept.ravel()], _places(window)[kept.ravel()])
+
+    def recall(self, embedding: Embedding, window: Window, memories: Sequence[tuple[Memory, int]]) -> Answer:
+        """Find a remembered object within `window`. Each memory comes with its age."""
+        crop = embedding.crop(window)
+        (found,) = self.runtime.run(
+            "recaller",
+            crop.placed.reshape(crop.placed.shape[1], -1).T,
+            _places(window),
+            np.concatenate([memory.values for memory, _ in memories]),
+            np.concatenate([memory.keys for memory, _ in memories]),
+            np.concatenate([memory.places for memory, _ in memories]),
+            np.concatenate([np.full(len(memory.keys), age, np.int64) for memory, age in memories]),
+        )
+        return self._decode(crop, found.T.reshape(crop.coarse.shape), [(0, 0, NO_POINT)])
+
+
+def _places(window: Window) -> Array:
+    left, top, right, bottom = window
+    return np.stack(np.meshgrid(np.arange(left, right), np.arange(top, bottom)), -1).reshape(-1, 2).astype(np.float32)
 
 
 def _resize(picture: Array, size: tuple[int, int]) -> Array:

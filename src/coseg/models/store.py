@@ -25,7 +25,7 @@ class Weights:
 
 DINO = Weights("facebook/dinov2-with-registers-small", "0d9846e56b43a21fa46d7f3f5070f0506a5795a9")
 SAM = Weights("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
-NETWORKS = {"describer": DINO, "encoder": SAM, "decoder": SAM}
+NETWORKS = {"describer": DINO, "encoder": SAM, "decoder": SAM, "memoriser": SAM, "recaller": SAM}
 
 
 def models_folder(chosen: Path | None = None) -> Path:

@@ -1,0 +1,3 @@
+from coseg.cli.app import main
+
+main()

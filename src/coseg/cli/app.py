@@ -1,0 +1,185 @@
+"""The `coseg` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import coseg
+from coseg.cli.edit import edit
+from coseg.cli.flags import with_flags
+from coseg.errors import CosegError, UsageError
+from coseg.options import ExportOptions, Options
+
+PARTLY_DONE = 3
+OF_NEW_FOOTAGE = {"fps", "start", "end", "png", "device", "models", "cache", "cache_gb", "workers", "quality", "photos"}
+
+app = typer.Typer(
+    help="Video co-segmentation: unlabelled videos in; shared classes, masks and tracks out.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+models_app = typer.Typer(help="The pretrained networks.", rich_markup_mode=None)
+
+Inputs = Annotated[list[str], typer.Argument(help="Video files, frame folders, or folders holding either.")]
+Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
+Existing = Annotated[Path, typer.Argument(help="The result folder.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+Models = Annotated[Path | None, typer.Option(help=Options.model_fields["models"].description)]
+
+
+def _segmenting(job: Callable[..., "coseg.Result"], *arguments: Any, **options: Any) -> None:
+    from coseg.cli import display
+
+    with display.progress_bars() as progress:
+        result = job(*arguments, progress=progress, **options)
+    display.show_classes(result)
+    if faults := {failure.source for failure in result.failed if not failure.earlier}:
+        display.complain(f"done, except for {len(faults)} of the inputs, which are named above and in result.json")
+        raise typer.Exit(PARTLY_DONE)
+
+
+@app.command()
+@with_flags(Options)
+def run(inputs: Inputs, out: Out, scheduler: Scheduler = None, **options: Any) -> None:
+    """Find the objects in videos, and the classes that they share."""
+    _segmenting(coseg.segment, inputs, out, scheduler=scheduler, **options)
+
+
+@app.command()
+@with_flags(Options, without=set(Options.model_fields) - OF_NEW_FOOTAGE)
+def apply(result: Existing, inputs: Inputs, out: Out, scheduler: Scheduler = None, **options: Any) -> None:
+    """Label new footage with a result's classes."""
+    _segmenting(coseg.apply, result, inputs, out, scheduler=scheduler, **options)
+
+
+app.command()(edit)
+
+
+@app.command()
+def review(
+    out: Existing,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+    videos: Annotated[list[Path] | None, typer.Option(help=ExportOptions.model_fields["videos"].description)] = None,
+    models: Models = None,
+) -> None:
+    """Check and correct a result in a browser."""
+    import webbrowser
+
+    from coseg.cli import display
+    from coseg.review.server import serve
+
+    def announce(address: str) -> None:
+        display.say(f"Review at {address} (Ctrl-C ends it)")
+        if browser:
+            webbrowser.open(address)
+
+    result = coseg.load(out)
+    result.find_videos(*videos or ())
+    serve(result, port, models, announce)
+
+
+@app.command()
+@with_flags(ExportOptions)
+def export(result: Existing, out: Out, **options: Any) -> None:
+    """Write a result as a data set, a table or videos."""
+    from coseg.cli import display
+
+    with display.progress_bars() as progress:
+        notes = coseg.load(result).export(out=out, progress=progress, **options)
+    for note in notes:
+        display.complain(note)
+    display.say(f"Wrote {out}")
+
+
+@app.command()
+def evaluate(
+    out: Existing,
+    truth: Annotated[Path, typer.Option(help="Folder of class masks, as <video>/<frame>.png.")],
+    instances: Annotated[Path | None, typer.Option(help="The same with an id for each individual.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+) -> None:
+    """Score a result against true masks."""
+    from coseg.cli import display
+
+    scores = coseg.load(out).evaluate(truth, instances)
+    if json:
+        typer.echo(scores.model_dump_json(indent=1))
+    else:
+        display.show_scores(scores)
+
+
+@app.command()
+def demo(out: Out = Path("coseg-demo"), models: Models = None) -> None:
+    """Make a few short clips and segment them."""
+    from coseg.demo import write_demo_clips
+
+    _segmenting(coseg.segment, write_demo_clips(out), out / "result", models=models)
+
+
+@app.command()
+def cache(
+    out: Existing,
+    cache: Annotated[Path | None, typer.Option(help="The folder that was given to `run --cache`.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete the cached analysis.")] = False,
+) -> None:
+    """Show or clear a result's cached analysis."""
+    from coseg.cli import display
+    from coseg.pipeline.cache import Cache, cache_folder
+
+    if not out.is_dir():
+        raise UsageError(f"{out}: no such folder; give the folder that `coseg run -o` wrote")
+    found = Cache(cache_folder(out, cache))
+    if clear:
+        found.prune(0)
+    display.say(f"{found.folder}: {sum(size for _, size in found.entries()) / 1e6:.1f} MB")
+
+
+@models_app.command()
+def download(models: Models = None) -> None:
+    """Fetch and prepare the networks, so that later runs need no network."""
+    from coseg.cli import display
+    from coseg.models.store import models_folder
+    from coseg.pipeline.preflight import prepare_models
+
+    with display.progress_bars() as progress:
+        prepare_models(models_folder(models), "cpu", progress)
+    display.say(f"The models are in {models_folder(models)}")
+
+
+app.add_typer(models_app, name="models")
+
+
+def _run_command() -> tuple[int, str]:
+    """The exit status, and the message if there is one."""
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="coseg", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return 2, f"{' '.join(error.format_message().split())} See --help."
+    except CosegError as error:
+        return 2 if isinstance(error, UsageError) else 1, str(error)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return 1, f"{where}{error.strerror or error}; mend that and give the same command again"
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    return status, "stopped; the same command goes on from here" if status == 128 + signal.SIGINT else ""
+
+
+def main() -> None:
+    if sys.argv[1:] not in ([], ["--help"]):
+        from coseg.cli.display import Complaints
+
+        logging.getLogger("coseg").addHandler(Complaints())
+    status, message = _run_command()
+    if message:
+        from coseg.cli.display import complain
+
+        complain(message)
+    sys.exit(status)

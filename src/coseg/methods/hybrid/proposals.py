@@ -1,0 +1,76 @@
+"""Step 3: SAM's masks for a blob of evidence, wholes and parts as rivals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coseg.files import Array
+from coseg.models.networks import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Embedding, Networks, Prompt
+from coseg.vision.regions import box_of, components, depth, dilate, grow, within
+
+SMALLEST = 6  # mask cells; SAM's outline of anything smaller is a guess
+ABSENT = -16.0  # the logit of "surely not here"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    logits: Array
+    quality: float
+
+    @property
+    def mask(self) -> Array:
+        return self.logits > 0
+
+
+def spread_points(blob: Array, count: int) -> list[tuple[float, float, int]]:
+    """Up to `count` points deep inside `blob`, each far from those before it."""
+    room = depth(blob)
+    rows, columns = np.indices(blob.shape)
+    points = []
+    for _ in range(count):
+        y, x = np.unravel_index(room.argmax(), room.shape)
+        if points and room[y, x] < 2:
+            break
+        points.append(((x + 0.5) / blob.shape[1], (y + 0.5) / blob.shape[0], INSIDE))
+        room = np.minimum(room, (np.hypot(rows - y, columns - x) - room[y, x]) / 2)
+    return points
+
+
+def box_prompt(mask: Array) -> Prompt:
+    left, top, right, bottom = np.divide(box_of(mask), mask.shape[::-1] * 2).tolist()
+    return [(left, top, TOP_LEFT), (right, bottom, BOTTOM_RIGHT)]
+
+
+def ask(networks: Networks, embedding: Embedding, prompt: Prompt) -> Iterator[Proposal]:
+    answer = networks.segment(embedding, prompt)
+    for logits, quality in zip(answer.logits, answer.quality, strict=True):
+        if np.count_nonzero(logits > 0) >= SMALLEST:
+            # A mask whose area hangs on the threshold is a blend of two things.
+            stability = np.count_nonzero(logits > 1) / np.count_nonzero(logits > -1)
+            yield Proposal(logits, float(quality * stability**0.5))
+
+
+def propose(networks: Networks, embedding: Embedding, blob: Array) -> list[Proposal]:
+    """Masks for a blob's box, for points spread over it, and for both."""
+    points = spread_points(blob, 3)
+    box = box_prompt(blob)
+    prompts = [box, [*box, *points], *([point] for point in points[:2])]
+    return [proposal for prompt in prompts for proposal in ask(networks, embedding, prompt)]
+
+
+def without_specks(logits: Array) -> Array:
+    """`logits` less the crumbs that lie far from the bulk of the mask."""
+    pieces = components(logits > 0)
+    if len(pieces) < 2:
+        return logits
+    areas = np.array([np.count_nonzero(piece) for piece in pieces])
+    bulk = np.any([piece for piece, area in zip(pieces, areas, strict=True) if area >= 0.15 * areas.max()], axis=0)
+    near = np.zeros_like(bulk)
+    margin = 0.3 * areas.max() ** 0.5
+    near[within(grow(box_of(bulk), margin, margin, bulk.shape))] = True
+    cleaned = logits.copy()
+    for piece in pieces:
+        if not (piece & near).any():
+            cleaned[dilate(piece, 1)] = ABSENT
+    return cleaned

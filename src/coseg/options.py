@@ -1,0 +1,137 @@
+"""Every option of a run, declared once. The command's flags and help are made from this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from coseg.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Only:
+    """Marks an option that some methods alone take."""
+
+    methods: tuple[str, ...]
+
+
+class Incidental:
+    """Marks an option that does not change what a chunk's analysis finds."""
+
+
+HYBRID, DDCRP, STREAMS, PAPERS = Only(("hybrid",)), Only(("ddcrp",)), Only(("streams",)), Only(("ddcrp", "streams"))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def option(default: Any, text: str, **limits: Any) -> Any:
+    return Field(default, description=text, **limits)
+
+
+class Choices(BaseModel):
+    """Keyword options whose faults are told as a user of the command would want them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def given(cls, **values: Any) -> Self:
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            advice = "there is no such option" if fault["type"] == "extra_forbidden" else fault["msg"].lower()
+            raise UsageError(f"{flag(str(fault['loc'][0]))} {fault['input']}: {advice}") from None
+
+
+class Options(Choices):
+    method: Literal["hybrid", "ddcrp", "streams"] = option("hybrid", "How objects and classes are found.")
+    min_videos: Annotated[int, Incidental] = option(1, "Keep only the classes that this many videos share.", ge=1)
+    fps: Annotated[float | None, Incidental] = option(None, "Use at most this many frames a second.", gt=0)
+    start: Annotated[float, Incidental] = option(0.0, "Begin at this second of each video.", ge=0)
+    end: Annotated[float | None, Incidental] = option(None, "Stop before this second of each video.", gt=0)
+    png: Annotated[bool, Incidental] = option(True, "Write masks/ as PNG files.")
+    seed: int = option(0, "Seed of every random choice.", ge=0, lt=2**32)
+    device: Literal["auto", "cpu", "cuda", "mps"] = option("auto", "Where the networks run.")
+    models: Annotated[Path | None, Incidental] = option(None, "Folder of the model weights.")
+    cache: Annotated[Path | None, Incidental] = option(None, "Folder for cached analysis, in place of one in OUT.")
+    cache_gb: Annotated[float, Incidental] = option(10.0, "Size that the cache is cut back to.", ge=0)
+    workers: Annotated[int | None, Incidental] = option(None, "Local processes; by default one a core.", ge=1)
+
+    quality: Annotated[Literal["fast", "balanced", "best"], HYBRID] = option("balanced", "Speed against accuracy.")
+    classes: Annotated[int | None, HYBRID, Incidental] = option(None, "Fix the number of object classes.", ge=1)
+    photos: Annotated[bool, HYBRID] = option(False, "Take a folder's images as unrelated stills.")
+    scene: Annotated[bool, HYBRID] = option(False, "Give the background classes too.")
+    hints: Annotated[Path | None, HYBRID, Incidental] = option(None, "CSV or JSON file of named points and boxes.")
+    relink: Annotated[bool, HYBRID, Incidental] = option(False, "Find the classes of all videos in OUT anew.")
+
+    features: Annotated[Literal["classic", "deep"], PAPERS] = option("classic", "The paper's, or DINOv2 and SAM.")
+    size: Annotated[int, PAPERS] = option(320, "Longer side that frames are reduced to.", ge=32, le=1920)
+    superpixels: Annotated[int | None, PAPERS] = option(
+        None, "Superpixels a frame; by default 200 for ddcrp and 1500 for streams.", ge=2, le=10000
+    )
+
+    alpha: Annotated[float, DDCRP, Incidental] = option(1e-100, "Weight of a link to oneself (eq. 2).", gt=0)
+    hops: Annotated[int, DDCRP, Incidental] = option(3, "A, the most hops that a link spans (eq. 2).", ge=1, le=5)
+    decay: Annotated[float, DDCRP, Incidental] = option(0.1, "B, the width of the motion decay (eq. 2).", gt=0)
+    gamma: Annotated[float, DDCRP, Incidental] = option(1.0, "Weight of a new class (eq. 6).", gt=0)
+    dirichlet: Annotated[float, DDCRP, Incidental] = option(200.0, "Prior count of each word in a class.", gt=0)
+    words: Annotated[int, DDCRP] = option(64, "Words in the codebook.", ge=2, le=1024)
+    sweeps: Annotated[int, DDCRP, Incidental] = option(30, "Gibbs sweeps.", ge=1)
+
+    objects: Annotated[int | None, STREAMS, Incidental] = option(None, "Objects in each video.", ge=1, le=20)
+    overlap: Annotated[float, STREAMS] = option(0.6, "Overlap at which two proposals are one (eq. 3).", gt=0, le=1)
+    first_streams: Annotated[int, STREAMS] = option(40, "Streams that start in the first frame.", ge=1, le=200)
+    later_streams: Annotated[int, STREAMS] = option(10, "Proposals that may start one in a later frame.", ge=0, le=200)
+    groups: Annotated[int | None, STREAMS, Incidental] = option(
+        None, "Groups of incomplete streams; by default 20 or 5, by their number.", ge=1
+    )
+    colour_weight: Annotated[float, STREAMS, Incidental] = option(2.0, "Weight of colour against shape (eq. 7).", ge=0)
+    intra_weight: Annotated[float, STREAMS, Incidental] = option(0.5, "Alpha 1, within a video (eq. 4).", ge=0)
+    inter_weight: Annotated[float, STREAMS, Incidental] = option(0.1, "Alpha 2, between videos (eq. 4).", ge=0)
+    expand: Annotated[bool, STREAMS] = option(True, "Warp proposals into neighbouring frames.")
+    refine: Annotated[bool, STREAMS, Incidental] = option(True, "Refine the masks by a pixel-level graph cut.")
+
+    @classmethod
+    def given(cls, **values: Any) -> Self:
+        options = super().given(**values)
+        for name in sorted(options.model_fields_set):
+            if options.method not in (methods := cls.methods_of(name)):
+                raise UsageError(
+                    f"{flag(name)} belongs to --method {' or '.join(methods)}, not {options.method}; leave it out"
+                )
+        if options.end is not None and options.end <= options.start:
+            raise UsageError(f"--end {options.end:g} is not after --start {options.start:g}; give a later end")
+        if options.photos and options.model_fields_set & {"fps", "start", "end"}:
+            raise UsageError("--fps, --start and --end go by time, which --photos have none of; leave them out")
+        return options
+
+    @classmethod
+    def methods_of(cls, name: str) -> tuple[str, ...]:
+        marks = [mark for mark in cls.model_fields[name].metadata if isinstance(mark, Only)]
+        return marks[0].methods if marks else ("hybrid", "ddcrp", "streams")
+
+    def own(self) -> dict[str, Any]:
+        """The options that this method takes, as JSON values."""
+        return {k: v for k, v in self.model_dump(mode="json").items() if self.method in self.methods_of(k)}
+
+    def for_analysis(self) -> dict[str, Any]:
+        return {k: v for k, v in self.own().items() if Incidental not in Options.model_fields[k].metadata}
+
+
+Format = Literal["coco", "ytvis", "yolo", "cvat", "davis", "csv", "summary", "video"]
+
+
+class ExportOptions(Choices):
+    format: Format = option(..., "What to write.")
+    classes: list[str] | list[int] | list[int | str] = option([], "A class to export, by id or name; by default all.")
+    min_confidence: float = option(0.0, "Leave out unreviewed tracks that are less sure than this.", ge=0, le=1)
+    reviewed: bool = option(False, "Leave out tracks that are not marked as reviewed.")
+    every: int = option(1, "Use every Nth frame.", ge=1)
+    val: float = option(0.0, "Share of the videos or folders that go to the validation split.", ge=0, lt=1)
+    split_by: Literal["video", "folder"] = option("video", "What is kept together in one split.")
+    boxes: bool = option(False, "For yolo: boxes in place of polygons.")
+    images: Literal["jpg", "png"] = option("jpg", "Format of the frames; png is lossless.")
+    videos: list[Path] = option([], "A file or folder in which to find source videos that have moved.")

@@ -1,0 +1,65 @@
+"""What must hold before the slow work starts."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from coseg.errors import CosegError, InputError, UsageError
+from coseg.files import digest
+from coseg.methods.base import Method
+from coseg.models import graphs, store
+from coseg.models.runtimes import choose_device
+from coseg.pipeline.steps import Item, Progress
+from coseg.pipeline.workers import LocalWorkers
+
+# Generous, in bytes a frame: a PNG file takes at least one disk block.
+PNG_BYTES, PNG_BYTES_A_PIXEL, STORED_BYTES = 4096, 0.005, 4000
+VIDEO_BYTES = 1e6  # previews and thumbnails
+
+
+def check_size(method: Method, items: Sequence[Item]) -> None:
+    frames = sum(len(item.frames) for item in items)
+    if method.most_frames and frames > method.most_frames:
+        seconds = sum(float(item.frames["time"][-1] - item.frames["time"][0]) for item in items)
+        room = method.most_frames - len(items)
+        remedy = f"use --fps {0.95 * room / seconds:.2g}" if room > 0 and seconds else "give fewer videos"
+        raise UsageError(
+            f"--method {method.options.method} takes at most {method.most_frames:,} frames in a job "
+            f"with these settings, and this one has {frames:,}; {remedy}"
+        )
+
+
+def check_space(out: Path, items: Sequence[Item], png: bool) -> None:
+    needed = 0.0
+    for item in items:
+        pixels = float(item.frames["width"][0]) * float(item.frames["height"][0])
+        needed += VIDEO_BYTES + STORED_BYTES * sum(len(chunk.rows) for chunk in item.chunks)
+        needed += png * len(item.frames) * (PNG_BYTES + PNG_BYTES_A_PIXEL * pixels)
+    if needed > (free := shutil.disk_usage(out).free):
+        raise CosegError(
+            f"{out} needs about {needed / 1e6:,.0f} MB and its drive has {free / 1e6:,.0f} MB free; "
+            "make room, or use --no-png or --fps"
+        )
+
+
+def prepare_models(models: Path, device: str, progress: Progress) -> None:
+    """Download the weights and, for a CPU, build the graphs, unless that has been done."""
+    store.download(models)
+    if choose_device(device) == "cpu" and graphs.missing_graphs(models):
+        progress("Preparing the models", 0, 1)
+        builder = LocalWorkers(1)  # so that torch's memory is given back
+        try:
+            if any(isinstance(outcome, InputError) for _, outcome in builder.map(graphs.build_graphs, [models])):
+                raise CosegError(f"the models in {models} could not be prepared; that needs 2 GB of free memory")
+        finally:
+            builder.close()
+        progress("Preparing the models", 1, 1)
+
+
+def settings_key(method: Method) -> str:
+    """A key of the settings, code and weights that an analysis depends on."""
+    settings = {**method.options.for_analysis(), "device": None}
+    if method.needs_networks:
+        settings["device"] = choose_device(method.options.device)
+        settings["weights"] = [graphs.weights_key(name, method.models) for name in ("describer", "encoder")]
+    return digest(method.version, settings)

@@ -1,0 +1,115 @@
+"""What workers do. The same functions run locally and on a cluster."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from coseg.files import Array, Arrays, digest
+from coseg.media.scan import scan
+from coseg.media.source import Scan, Source
+from coseg.methods.base import Analysis, Clip, Method, Summary
+from coseg.pipeline.cache import Cache
+from coseg.pipeline.chunks import Chunk
+from coseg.result.layers import StoredChunk, chunk_path, load_chunk
+from coseg.result.record import Span
+from coseg.result.runs import Runs
+from coseg.review.previews import write_preview, write_thumbnails
+from coseg.vision.regions import enlarge_labels
+
+SCAN_VERSION = 1
+DETAIL = "detail."
+
+
+@dataclass(frozen=True)
+class SurveyJob:
+    source: Source
+    end: float | None
+    cache: Cache
+
+
+def survey(job: SurveyJob) -> tuple[str, Scan]:
+    """A source's fingerprint and frames."""
+    fingerprint = job.source.fingerprint()
+    arrays = job.cache.fetch(
+        digest("scan", SCAN_VERSION, job.source.kind, fingerprint, job.end),
+        lambda: {name: np.asarray(value) for name, value in vars(scan(job.source, job.end)).items()},
+    )
+    return fingerprint, Scan(arrays["frames"], float(arrays["white"]), str(arrays["damage"]), str(arrays["captured"]))
+
+
+@dataclass(frozen=True)
+class ChunkJob:
+    method: Method
+    settings: str  # a key of all that the analysis depends on besides the chunk
+    cache: Cache
+    chunk: Chunk
+    questions: tuple[Arrays, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return digest(self.settings, self.chunk.key, *(array for each in self.questions for array in each.values()))
+
+    def clip(self) -> Clip:
+        return self.chunk.clip(self.method.longest)
+
+    def analysis(self) -> Analysis:
+        arrays = self.cache.fetch(self.key, self._analyse)
+        detail = {name.removeprefix(DETAIL): value for name, value in arrays.items() if name.startswith(DETAIL)}
+        return Analysis({name: value for name, value in arrays.items() if not name.startswith(DETAIL)}, detail)
+
+    def _analyse(self) -> Arrays:
+        if not self.questions:
+            analysis = self.method.analyse(self.clip())
+        else:
+            earlier = replace(self, questions=self.questions[:-1]).analysis()
+            analysis = self.method.revise(self.clip(), earlier, self.questions[-1])
+        return {**analysis.summary, **{DETAIL + name: value for name, value in analysis.detail.items()}}
+
+
+def sample(job: ChunkJob) -> Array:
+    key = digest("sample", job.key)
+    return job.cache.fetch(key, lambda: {"samples": job.method.sample(job.clip())})["samples"]
+
+
+def analyse(job: ChunkJob) -> Summary:
+    return Summary(job.analysis().summary, job.chunk.continues, len(job.chunk.rows))
+
+
+@dataclass(frozen=True)
+class RenderJob:
+    analysed: ChunkJob
+    plan: Arrays
+    layer: Path
+    preview: bool
+
+
+def render(job: RenderJob) -> list[Span]:
+    """Store a chunk's masks, unless a run that was cut off has done so, and say where each piece shows."""
+    analysed, chunk = job.analysed, job.analysed.chunk
+    if chunk_path(job.layer, chunk.start).exists():
+        return load_chunk(chunk_path(job.layer, chunk.start)).spans(chunk.start)
+    if not job.plan["pieces"].any() and not job.preview:
+        return store_nothing(job.layer, chunk)
+    clip = analysed.clip()
+    return store(job.layer, chunk, clip, analysed.method.render(clip, analysed.analysis(), job.plan), job.preview)
+
+
+def store_nothing(layer: Path, chunk: Chunk) -> list[Span]:
+    StoredChunk([Runs.empty(chunk.shape)], np.zeros_like(chunk.shown)).save(chunk_path(layer, chunk.start))
+    return []
+
+
+def store(layer: Path, chunk: Chunk, clip: Clip, labels: Iterable[Array], preview: bool) -> list[Span]:
+    """Write a chunk's files, the masks last: where they exist, the rest does."""
+    own = slice(int(chunk.continues), None)
+    small = [Runs.of(image) for image in labels][own]
+    frames = chunk.start + np.flatnonzero(np.diff(chunk.shown, prepend=-1))
+    write_thumbnails(layer, chunk.start, clip.pictures[own], small)
+    if preview:
+        write_preview(layer, frames.tolist(), chunk.interval, clip.pictures[own], small)
+    full = [runs if runs.shape == chunk.shape else Runs.of(enlarge_labels(runs.image(), chunk.shape)) for runs in small]
+    stored = StoredChunk(full, chunk.shown - own.start)
+    stored.save(chunk_path(layer, chunk.start))
+    return stored.spans(chunk.start)

@@ -1,0 +1,59 @@
+"""The result folder: whose it is, who may write to it, and where things lie in it."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from coseg.errors import CosegError, UsageError
+from coseg.media.discover import RESULT_MARK
+from coseg.result.record import RECORD, Record
+
+DATA = "data"
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file managers leave in any folder
+
+
+def claim(folder: Path) -> None:
+    """Make `folder` a result folder, unless it holds files of someone else's."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; give a new or empty folder")
+    ours = (folder / RESULT_MARK).is_dir() or ((folder / RECORD).is_file() and (folder / DATA).is_dir())
+    if not ours and folder.exists() and any(path.name not in LITTER for path in folder.iterdir()):
+        raise UsageError(f"{folder} holds other files, which are left alone; give a new or empty folder")
+    (folder / RESULT_MARK).mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer. The system frees the lock when a process dies."""
+    (folder / RESULT_MARK).mkdir(exist_ok=True)
+    try:
+        lock = FileLock(folder / RESULT_MARK / "lock", timeout=2).acquire()
+    except Timeout:
+        raise CosegError(f"another coseg is writing to {folder}; wait until it has ended") from None
+    with lock:
+        yield
+
+
+def running_mark(folder: Path) -> Path:
+    """A file that exists from the start of a run until its result is in place."""
+    return folder / RESULT_MARK / "running"
+
+
+def data_folder(folder: Path, key: str) -> Path:
+    return folder / DATA / key
+
+
+def sweep(folder: Path, record: Record) -> None:
+    """Delete the stored masks that neither the record nor an undo needs, and half-written files."""
+    videos = [*record.videos.values(), *(v for edit in record.history for v in edit.videos.values() if v)]
+    needed = {layer.key for video in videos for layer in video.layers} | {record.model}
+    for path in (folder / DATA).glob("*/"):
+        if re.fullmatch("[0-9a-f]{24}", path.name) and path.name not in needed:
+            shutil.rmtree(path)
+    for pattern in (".partial-*", f"{DATA}/*/.partial-*"):
+        for path in folder.glob(pattern):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,170 @@
+"""Reading a result. Masks are read on demand."""
+
+import contextlib
+import os
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numpy as np
+
+from coseg.errors import CosegError, InputError, UsageError
+from coseg.files import Array
+from coseg.media.discover import discover, frame_names
+from coseg.media.frames import read_frames
+from coseg.media.source import Source
+from coseg.result.folder import data_folder
+from coseg.result.layers import INDEX, read_stored, stored_runs
+from coseg.result.record import VOID, Record, Track, Video
+from coseg.result.runs import Runs
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Box:
+    """One object in one frame, in pixels. `right` and `bottom` are exclusive; `x` and `y` are the centroid."""
+
+    track: int
+    class_id: int
+    left: int
+    top: int
+    right: int
+    bottom: int
+    area: int
+    x: float
+    y: float
+
+
+class PerFrame(Sequence[T]):
+    """One item for each frame of a video, made when it is asked for."""
+
+    def __init__(self, length: int, make: Callable[[int], T]) -> None:
+        self._indices, self._make = range(length), make
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        if isinstance(index, slice):
+            return [self._make(each) for each in self._indices[index]]
+        return self._make(self._indices[index])
+
+
+class Snapshot:
+    """A result as one record describes it."""
+
+    def __init__(self, path: Path, record: Record) -> None:
+        self.path = path
+        self._moved: dict[str, Path] = {}
+        self.show(record)
+
+    def show(self, record: Record) -> None:
+        """Take `record` as the result, or take in the changes that were made to it."""
+        self.record = record
+        self.options: Mapping[str, Any] = record.options
+        self.classes = tuple(record.shown_classes())
+        self.tracks = tuple(record.shown_tracks())
+        self.videos = tuple(video for _, video in sorted(record.videos.items()))
+        self.failed = tuple(record.failed)
+        self.n_classes = len(self.classes)
+        self.tracks_in: dict[str, list[Track]] = defaultdict(list)
+        self.class_of = np.zeros(record.last_track + 1, np.uint16 if is_deep(record) else np.uint8)
+        for track in self.tracks:
+            self.tracks_in[track.video].append(track)
+            self.class_of[track.id] = track.class_id
+        self._spans: dict[str, Array] = {}
+        self.masks = self._per_frame(lambda name, index: self.runs(name, index).through(self.class_of).image())
+        self.instances = self._per_frame(lambda name, index: self.runs(name, index).image())
+        self.boxes = self._per_frame(lambda name, index: self.boxes_of(self.runs(name, index)))
+
+    def _per_frame(self, make: Callable[[str, int], T]) -> Mapping[str, Sequence[T]]:
+        return {video.name: PerFrame(len(video.frames), partial(make, video.name)) for video in self.videos}
+
+    def video(self, name: str) -> Video:
+        if name not in self.record.videos:
+            raise UsageError(f"there is no video {name!r} in {self.path}; its names are those in result.json")
+        return self.record.videos[name]
+
+    def runs(self, name: str, index: int) -> Runs:
+        """The track ids of one frame."""
+        layers = self.record.videos[name].layers
+        if name not in self._spans:
+            rows = [(*span, track.id) for track in self.tracks_in[name] for span in track.spans]
+            self._spans[name] = np.array(rows, np.int64).reshape(-1, 4).T
+        pieces, starts, stops, tracks = self._spans[name]
+        now = (starts <= index) & (index < stops)
+        track_of = np.zeros(layers[-1].first_piece + layers[-1].pieces + 1, np.int32)
+        track_of[pieces[now]] = tracks[now]
+        stack = []
+        for layer in layers:
+            table = np.append(np.int32(0), track_of[layer.first_piece + 1 :][: layer.pieces])
+            if not stack or table.any():
+                stack.append(stored_runs(self.path, layer, index).through(table))
+        if len(stack) == 1:
+            return stack[0]
+        image = stack[0].image()
+        for over in map(Runs.image, stack[1:]):
+            np.copyto(image, over, where=over > 0)
+        return Runs.of(image)
+
+    def boxes_of(self, runs: Runs) -> list[Box]:
+        return [Box(extent.label, int(self.class_of[extent.label]), *extent[1:]) for extent in runs.extents()]
+
+    def frame_rows(self, video: Video) -> Array:
+        return read_stored(data_folder(self.path, video.layers[0].key) / INDEX)["frames"]
+
+    def source(self, video: Video) -> Source:
+        # Arrays are kept in the result, under a relative path, so that they move with it.
+        return Source(video.kind, self._moved.get(video.name, self.path / video.source), video.files, video.white)
+
+    def fault_of(self, video: Video) -> str:
+        """Why a video's frames cannot be had, or ""."""
+        try:
+            return "" if self.source(video).fingerprint() == video.fingerprint else "has changed"
+        except InputError:
+            return "has moved or cannot be read"
+
+    def check_source(self, video: Video) -> None:
+        if fault := self.fault_of(video):
+            raise CosegError(f"{self.source(video).path} {fault}; give the original's place with --videos PATH")
+
+    def find_videos(self, *places: str | os.PathLike[str]) -> None:
+        """Look among files and folders for the source videos that have moved, by their content."""
+        lost = [video for video in self.videos if places and self.fault_of(video)]
+        for source in discover(places, photos=True).sources if lost else ():
+            with contextlib.suppress(InputError):
+                fingerprint = source.fingerprint()
+                self._moved |= {video.name: source.path for video in lost if video.fingerprint == fingerprint}
+
+    def pictures(self, name: str, indices: Sequence[int] | None = None, longest: int | None = None) -> Iterator[Array]:
+        """Stream a video's frames, or those at rising `indices`, as (H, W, 3) uint8 RGB."""
+        video = self.video(name)
+        rows = self.frame_rows(video)
+        return read_frames(self.source(video), rows if indices is None else rows[list(indices)], longest)
+
+
+def is_deep(record: Record) -> bool:
+    """Whether class ids need 16 bits."""
+    return any(entry.id > VOID for entry in record.classes.values() if entry.shown)
+
+
+def mask_names(video: Video) -> list[str]:
+    """The name of each frame, without a suffix."""
+    if not video.files:
+        return [f"{number:05d}" for number in video.frames]
+    stems = frame_names(video.files)
+    return [stems[number] for number in video.frames]
+
+
+def position(video: Video, number: int) -> int:
+    """The place in `video.frames` of the first frame whose number in the source is `number` or more."""
+    return bisect_left(video.frames, number)

@@ -1,0 +1,21 @@
+"""Small sums over rows of descriptors."""
+
+import numpy as np
+
+from coseg.files import Array
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
+
+
+def spread(length: int, count: int) -> list[int]:
+    """Up to `count` evenly spaced places in `length`."""
+    return sorted(set(np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()))
+
+
+def sum_by(groups: Array, rows: Array, count: int) -> Array:
+    """(count, D): the sum of the `rows` in each group."""
+    sums = np.zeros((count, *rows.shape[1:]), rows.dtype)
+    np.add.at(sums, groups, rows)
+    return sums
