@@ -8,15 +8,22 @@ from coseg.vision.regions import box_of, grow, resample, within
 from coseg.vision.vectors import unit
 
 LOOK = 2 * FEATURES
-PATCHES = 120
-GREY = (124, 116, 104)  # what the network's normalisation takes to zero
+PATCHES = 130
+GREY = np.array((124, 116, 104), np.uint8)  # what the network's normalisation takes to zero
 
 
-def look_of(networks: Networks, picture: Array, mask: Array) -> Array:
-    """A unit vector: the class token and the mean patch. `mask` is boolean, at the picture's size."""
+def look_of(networks: Networks, picture: Array, mask: Array) -> tuple[Array, Array]:
+    """An object's look, which is its class token and its mean patch, and its patches.
+
+    What the object shares with a flat silhouette of itself is taken out, for any two grey quadrupeds share that.
+    """
     left, top, right, bottom = box = box_of(mask)
     window = within(grow(box, 2 + 0.08 * (right - left), 2 + 0.08 * (bottom - top), mask.shape))
-    crop = np.where(mask[window][..., None], picture[window], np.array(GREY, np.uint8))
-    (description,) = networks.describe([crop], patch_grid(crop.shape, PATCHES))
-    weights = resample(mask[window], description.attention.shape)
-    return unit(np.concatenate([description.token, unit(np.tensordot(weights, description.patches, 2))]))
+    crop, inside = picture[window], mask[window]
+    crops = [np.where(inside[..., None], fill, GREY) for fill in (crop, crop[inside].mean(0).astype(np.uint8))]
+    descriptions = networks.describe(crops, patch_grid(crop.shape, PATCHES))
+    weights = resample(inside, descriptions[0].attention.shape)
+    own, flat = (np.stack([each.token, unit(np.tensordot(weights, each.patches, 2))]) for each in descriptions)
+    shared = (own * flat).sum(1, keepdims=True)
+    look = unit(own - shared * (1 - shared**4) * flat)  # an object that is flat keeps its look
+    return unit(look.ravel()), descriptions[0].patches[weights >= 0.5 * weights.max()]

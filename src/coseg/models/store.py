@@ -33,6 +33,10 @@ def models_folder(chosen: Path | None = None) -> Path:
     return Path(folder).expanduser().absolute()
 
 
+def is_complete(models: Path) -> bool:
+    return DINO.is_in(models) and SAM.is_in(models)
+
+
 def download(models: Path) -> None:
     """Fetch whichever weights `models` lacks. With all of them there, the network is not touched."""
     for weights in (DINO, SAM):

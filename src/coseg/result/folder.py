@@ -16,12 +16,16 @@ DATA = "data"
 LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # what file managers leave in any folder
 
 
+def is_vacant(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and all(path.name in LITTER for path in folder.iterdir()))
+
+
 def claim(folder: Path) -> None:
     """Make `folder` a result folder, unless it holds files of someone else's."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; give a new or empty folder")
     ours = (folder / RESULT_MARK).is_dir() or ((folder / RECORD).is_file() and (folder / DATA).is_dir())
-    if not ours and folder.exists() and any(path.name not in LITTER for path in folder.iterdir()):
+    if not ours and not is_vacant(folder):
         raise UsageError(f"{folder} holds other files, which are left alone; give a new or empty folder")
     (folder / RESULT_MARK).mkdir(parents=True, exist_ok=True)
 

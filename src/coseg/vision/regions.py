@@ -47,6 +47,10 @@ def depth(mask: Array) -> Array:
     return np.asarray(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1])
 
 
+def gap(first: Array, second: Array) -> float:
+    return float(cv2.distanceTransform((~first).view(np.uint8), cv2.DIST_L2, 3)[second].min())
+
+
 def components(mask: Array) -> list[Array]:
     count, labels = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8), connectivity=8)
     return [labels == label for label in range(1, count)]

@@ -19,3 +19,14 @@ def sum_by(groups: Array, rows: Array, count: int) -> Array:
     sums = np.zeros((count, *rows.shape[1:]), rows.dtype)
     np.add.at(sums, groups, rows)
     return sums
+
+
+def prototypes(vectors: Array, count: int) -> Array:
+    """(count, D): k-means of unit vectors, started from the most distant so that small groups get a centre."""
+    centres = unit(vectors.mean(0, keepdims=True))
+    for _ in range(count - 1):
+        centres = np.vstack([centres, vectors[(vectors @ centres.T).max(1).argmin()]])
+    for _ in range(6):
+        members = (vectors @ centres.T).argmax(1) == np.arange(count)[:, None]
+        centres = unit(members.astype(np.float32) @ vectors + 1e-3 * centres)
+    return centres

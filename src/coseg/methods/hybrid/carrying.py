@@ -1,6 +1,6 @@
 """Step 7: carrying keyframe masks to the frames between, and correcting their edges by colour."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import cv2
@@ -83,15 +83,11 @@ def _between(pictures: Sequence[Array], first: Array | None, last: Array | None,
         yield box, scores + COLOUR_WEIGHT * colour
 
 
-def carry(
-    pictures: Sequence[Array], keys: Sequence[int], masks: Sequence[Mapping[int, Array]], side: int
-) -> Iterator[Array]:
-    """An image of pieces for each picture, from the logits of each piece in each keyframe."""
+def carry(pictures: Sequence[Array], keys: Sequence[int], masks: Iterable[dict[int, Array]], side: int) -> Iterator[Array]:
+    """An image of pieces for each picture, from the full-size logits of each piece in each keyframe."""
     shape = pictures[0].shape[0], pictures[0].shape[1]
     before: dict[int, Array] = {}
-    for place, key in enumerate(keys):
-        now = {piece: resample(logits, shape) for piece, logits in masks[place].items()}
-        now = {piece: logits for piece, logits in now.items() if logits.max() > 0}
+    for place, (key, now) in enumerate(zip(keys, masks, strict=True)):
         if place and key - keys[place - 1] > 1:
             stretch = pictures[keys[place - 1] : key + 1]
             scores = {p: _between(stretch, before.get(p), now.get(p), side) for p in sorted({*before, *now})}

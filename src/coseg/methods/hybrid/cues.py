@@ -14,16 +14,18 @@ from coseg.vision.regions import resample
 FLOW_SIDE = 428
 FLOW_NOISE = 0.1  # pixels a frame at FLOW_SIDE
 LIKENESS = 0.1  # patches whose cosine differs by this share a third as much of their evidence
-STILL_CREDIT = 0.1  # the motion granted to everything, so that a still subject can be found
+UNLIKE = 0.4  # the cosine under which a patch is no match for an example
+STILL_CREDIT = 0.1  # the motion granted to everything
+SUBJECT = 0.35  # attention over this counts as motion, so that a still subject is found
 
 
 @dataclass(frozen=True)
 class Cues:
-    """Maps over one keyframe's patches, each in 0..1."""
+    """Maps over one keyframe's patches, each in 0..1, and the patches themselves."""
 
     motion: Array
-    attention: Array
     evidence: Array
+    patches: Array
 
 
 def own_motion(pictures: Sequence[Array], index: int) -> Array:
@@ -46,7 +48,7 @@ def _saturate(ratio: Array) -> Array:
     return np.asarray(ratio**2 / (1 + ratio**2))
 
 
-def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array]) -> list[Cues]:
+def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array], still: bool) -> list[Cues]:
     """Share each patch's cues with the patches like it, in its own keyframe and the next on either side.
 
     A leg that stands still gains from the body that moves; whatever resembles the picture's rim loses.
@@ -64,6 +66,14 @@ def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array]) -
         weights = np.exp((own @ np.concatenate(patches[near]).T - 1) / LIKENESS)
         shared = weights @ np.concatenate(raw[near]) / weights.sum(1, keepdims=True)
         motion, attention, rimlike = shared.T.reshape(3, *shape)
-        moving = STILL_CREDIT + (1 - STILL_CREDIT) * motion
-        cues.append(Cues(motion, attention, np.sqrt(moving * attention) * (1 - rimlike)))
+        motion = attention if still else motion
+        moving = np.maximum(STILL_CREDIT + (1 - STILL_CREDIT) * motion, attention - SUBJECT)
+        cues.append(Cues(motion, np.sqrt(moving * attention) * (1 - rimlike), descriptions[index].patches))
     return cues
+
+
+def likeness_cues(description: Description, inside: Array, outside: Array) -> Cues:
+    """Evidence from examples of an object's patches and of other things', with none asked of motion."""
+    wanted, other = ((description.patches @ examples.T).max(-1) for examples in (inside, outside))
+    evidence = 0.5 + 0.5 * np.tanh((wanted - np.maximum(other, UNLIKE)) / LIKENESS)
+    return Cues(np.full_like(evidence, 0.5), evidence, description.patches)

@@ -1,51 +1,87 @@
-"""Steps 3 and 4 together: explain a chunk's evidence, best proposal first, one stream at a time."""
+"""Steps 3, 4 and 6 within a chunk: explain its evidence, best proposal first, one stream at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from coseg.files import Array
-from coseg.methods.hybrid.proposals import Proposal, propose, without_specks
-from coseg.methods.hybrid.tracking import Stream, at_edge, follow
+from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.keyframes import Keyframes
-from coseg.vision.regions import components, dilate, iou, resample, share_inside
+from coseg.methods.hybrid.proposals import ABSENT, Proposal, large_pieces, oneness, propose, in_one_place
+from coseg.methods.hybrid.tracking import Stream, at_edge, follow, mean_quality
+from coseg.vision.regions import components, dilate, gap, iou, resample, share_inside
 
-LEAST_EVIDENCE = 0.25
+LEAST_EVIDENCE = 0.3
+STILL_SHARE, MOVING_SHARE = 0.75, 0.35  # of the chunk's strongest evidence, that such an object must have
+PEAK_SHARE = 0.55  # of the same, that a blob must reach
 BLOB_LEVEL = 0.6  # of a blob's own peak
-PEAK_SHARE = 0.6  # of the chunk's strongest evidence
-LEAST_FIT = 0.3
+LEAST_FIT = 0.25
+LEAST_QUALITY = 0.75
+SLACK = 0.85  # a stream is followed while it reaches this share of what it needs
 
 
 @dataclass(frozen=True)
 class Seed:
     key: int
-    blob: Array
     proposal: Proposal
-    fit: float
     rank: float
 
 
 class Discovery:
-    def __init__(self, keyframes: Keyframes, evidence: Mapping[int, Array]) -> None:
+    def __init__(self, keyframes: Keyframes, cues: Mapping[int, Cues]) -> None:
         self.keyframes, shape = keyframes, keyframes.cells
-        self.evidence = {key: resample(patches, shape) for key, patches in evidence.items()}
-        self.peak = float(np.median([np.sort(patches, axis=None)[-3] for patches in evidence.values()]))
-        self.floor = max(LEAST_EVIDENCE, PEAK_SHARE * self.peak)
-        self.streams: list[Stream] = []
-        self.covered = [np.zeros(shape, bool) for _ in range(len(keyframes))]
-        self.tried = {key: np.zeros(shape, bool) for key in evidence}
+        self.evidence = {key: resample(cue.evidence, shape) for key, cue in cues.items()}
+        self.motion = {key: resample(cue.motion, shape) for key, cue in cues.items()}
+        self.peak = float(np.median([np.sort(cue.evidence, axis=None)[-3] for cue in cues.values()]))
+        self.covered = {key: np.zeros(shape, bool) for key in keyframes.keys}
+        self.tried = {key: np.zeros(shape, bool) for key in cues}
         self.seeds: dict[tuple[int, bytes], Seed | None] = {}
 
-    def run(self) -> list[Stream]:
+    def streams(self) -> Iterator[Stream]:
         while seeds := [seed for key in self.evidence for blob in self._blobs(key) if (seed := self._seed(key, blob))]:
             seed = max(seeds, key=lambda seed: seed.rank)
-            self.tried[seed.key] |= seed.proposal.mask
-            stream = follow(self.keyframes, seed.key, seed.proposal, self._is_taken)
-            self.streams.append(stream)
-            for key, proposal in stream.items():
-                self.covered[key] |= proposal.mask
-        return self.streams
+            stream = follow(self.keyframes, seed.key, seed.proposal, self._is_taken, self._is_hopeless)
+            stream = self._untangled(stream, seed) if self.merit(stream) >= 1 else stream
+            for key in stream.keys() & self.tried.keys():
+                self.tried[key] |= stream[key].mask
+            if self.merit(stream) >= 1:
+                for key, proposal in stream.items():
+                    self.covered[key] |= proposal.mask
+                yield stream
+
+    def _untangled(self, stream: Stream, seed: Seed) -> Stream:
+        """Two things that touched at the seed fall apart elsewhere. Then the larger alone is followed from there."""
+        apart = {key: pieces for key, proposal in stream.items() if len(pieces := large_pieces(proposal.mask)) > 1}
+        if len(apart) < 2:
+            return stream
+        key = max(apart, key=lambda key: gap(*apart[key][:2]))
+        larger, smaller = apart[key][:2]
+        alone = Proposal(np.where(dilate(larger, 1), stream[key].logits, ABSENT), stream[key].quality)
+        other = follow(self.keyframes, key, alone, self._is_taken)
+        # The halves of one thing behind a pole come together again, and two things do not.
+        left_over = seed.proposal.mask & ~other[seed.key].mask if seed.key in other else np.zeros(0)
+        return other if np.count_nonzero(left_over) >= 0.5 * np.count_nonzero(smaller) else stream
+
+    def strength(self, stream: Stream, least: float = LEAST_EVIDENCE) -> float:
+        """A stream's evidence as a multiple of what an object needs, which is less for one that moves."""
+        evidence, motion = (
+            float(np.mean([maps[key][stream[key].mask].mean() for key in stream if key in maps]))
+            for maps in (self.evidence, self.motion)
+        )
+        return evidence / max(least, self.peak * (STILL_SHARE + (MOVING_SHARE - STILL_SHARE) * motion))
+
+    def merit(self, stream: Stream) -> float:
+        return min(self.strength(stream, LEAST_EVIDENCE * (1 + 0.5 / len(stream))), mean_quality(stream) / LEAST_QUALITY)
+
+    def confidence(self, stream: Stream) -> float:
+        """High for a sharp stream whose evidence is well over what it needs, and that lasts."""
+        lasting = 1.0 if len(self.covered) == 1 else 1 - 0.5 ** len(stream)
+        return mean_quality(stream) * lasting * float(1 - 0.6 * np.exp(-3 * (self.strength(stream) - 1)))
+
+    def _is_hopeless(self, stream: Stream) -> bool:
+        _, *followed = (proposal.quality for proposal in stream.values())
+        return bool(followed) and min(self.strength(stream), float(np.mean(followed)) / LEAST_QUALITY) < SLACK
 
     def _is_taken(self, key: int, mask: Array) -> bool:
         return share_inside(mask, self.covered[key]) > 0.7
@@ -55,7 +91,7 @@ class Discovery:
         # Patches are coarse, so an object's evidence spills over its outline.
         left = np.where(dilate(self.covered[key] | self.tried[key], 2), 0, self.evidence[key])
         blobs = []
-        while (peak := left.max()) >= self.floor:
+        while (peak := left.max()) >= max(LEAST_EVIDENCE, PEAK_SHARE * self.peak):
             top = np.unravel_index(left.argmax(), left.shape)
             blob = next(piece for piece in components(left >= BLOB_LEVEL * peak) if piece[top])
             left[dilate(blob, 2)] = 0
@@ -71,15 +107,15 @@ class Discovery:
         return None if seed is None or self._is_taken(key, seed.proposal.mask) else seed
 
     def _best_proposal(self, key: int, blob: Array) -> Seed | None:
-        seeds = []
+        best, fit = None, LEAST_FIT
         for proposal in propose(self.keyframes.networks, self.keyframes[key], blob):
             mask = proposal.mask
-            fit = iou(mask, blob) * proposal.quality
-            if fit >= LEAST_FIT and share_inside(mask, self.covered[key]) < 0.3:
-                strength = float(self.evidence[key][mask].mean())
-                rank = fit * strength * np.count_nonzero(mask) ** 0.15 * (0.8 if at_edge(mask) else 1)
-                seeds.append(Seed(key, blob, proposal, fit, rank))
-        if not seeds:
+            if (own := iou(mask, blob) * proposal.quality) > fit and share_inside(mask, self.covered[key]) < 0.3:
+                own *= oneness(mask) ** 2  # a box around two things gets both
+                if own > fit and self.strength({key: proposal}) >= SLACK:
+                    best, fit = proposal, own
+        if best is None:
             return None
-        best = max(seeds, key=lambda seed: seed.fit)
-        return Seed(key, blob, Proposal(without_specks(best.proposal.logits), best.proposal.quality), best.fit, best.rank)
+        mask = best.mask
+        rank = fit * self.evidence[key][mask].mean() * np.count_nonzero(mask) ** 0.15 * (0.8 if at_edge(mask) else 1)
+        return Seed(key, Proposal(in_one_place(best.logits), best.quality), float(rank))

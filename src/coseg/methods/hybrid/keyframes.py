@@ -1,54 +1,60 @@
 """Step 1: the pictures that the networks run on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from coseg.files import Array
 from coseg.methods.base import Clip
-from coseg.models.networks import Embedding, Networks
+from coseg.models.networks import Description, Embedding, Networks, patch_grid
+from coseg.vision.vectors import spread
 
 
 @dataclass(frozen=True)
 class Effort:
-    seconds: float  # between keyframes
-    scout_every: int  # keyframes between those in which new objects are looked for
+    seconds: float  # between keyframes, before more are added by need
+    steady: float  # the IoU of an object's shapes in two keyframes under which one is added between them
     patches: int  # of DINOv2, on a scouted keyframe
     canvas: tuple[int, int]  # SAM's width and height, for a picture that lies on its long side
+    small: float  # the share of the picture's width and height under which an object is zoomed in on
+    looks: int  # views in which an object is described
     flow_side: int  # the longer side of the window in which a mask is carried
 
 
 EFFORTS = {
-    "fast": Effort(0.42, 2, 448, (448, 320), 128),
-    "balanced": Effort(0.25, 2, 700, (448, 448), 192),
-    "best": Effort(0.125, 2, 1200, (896, 512), 320),
+    "fast": Effort(seconds=0.42, steady=0.0, patches=448, canvas=(448, 320), small=0.0, looks=2, flow_side=128),
+    "balanced": Effort(seconds=0.29, steady=0.6, patches=700, canvas=(448, 448), small=0.2, looks=4, flow_side=192),
+    "best": Effort(seconds=0.17, steady=0.85, patches=700, canvas=(896, 512), small=0.3, looks=8, flow_side=320),
 }
 LONGEST_STRIDE = 16
 
 
-def choose_keyframes(clip: Clip, effort: Effort) -> list[int]:
-    """Evenly spaced places in a clip, its first and last among them."""
-    stride = np.clip(effort.seconds / max(clip.interval, 1e-3), 1, LONGEST_STRIDE)
-    steps = len(clip.pictures) - 1
-    return np.linspace(0, steps, 1 + min(steps, int(np.ceil(steps / stride - 0.3)) or 1)).round().astype(int).tolist()  # type: ignore[no-any-return]
-
-
 @dataclass
 class Keyframes:
-    """Keyframes and SAM's features of them, which are made when they are first needed."""
+    """Pictures by their place in a clip, and SAM's features of them, which are made when they are first needed."""
 
     networks: Networks
-    pictures: list[Array]
+    pictures: Mapping[int, Array]
     effort: Effort
+    keys: list[int]
+    canvas: tuple[int, int]
     embeddings: dict[int, Embedding] = field(default_factory=dict)
 
-    def __len__(self) -> int:
-        return len(self.pictures)
+    @classmethod
+    def of(cls, networks: Networks, clip: Clip, effort: Effort) -> Self:
+        """Evenly spaced, with the clip's first and last picture among them."""
+        stride = np.clip(effort.seconds / max(clip.interval, 1e-3), 1, LONGEST_STRIDE)
+        keys = spread(len(clip.pictures), max(3, 1 + round((len(clip.pictures) - 1) / stride)))
+        canvas = effort.canvas if clip.shape[1] >= clip.shape[0] else (effort.canvas[1], effort.canvas[0])
+        return cls(networks, dict(enumerate(clip.pictures)), effort, keys, canvas)
 
-    @property
-    def canvas(self) -> tuple[int, int]:
-        height, width = self.pictures[0].shape[:2]
-        return self.effort.canvas if width >= height else (self.effort.canvas[1], self.effort.canvas[0])
+    def scouts(self, count: int | None = None) -> dict[int, Description]:
+        """DINOv2 on the keyframes in which new objects are looked for: by default every other one."""
+        keys = [self.keys[place] for place in spread(len(self.keys), count or len(self.keys) // 2 + 1)]
+        grid = patch_grid(self.pictures[0].shape, self.effort.patches)
+        return dict(zip(keys, self.networks.describe([self.pictures[key] for key in keys], grid), strict=True))
 
     @property
     def cells(self) -> tuple[int, int]:
@@ -57,8 +63,8 @@ class Keyframes:
 
     def __getitem__(self, key: int) -> Embedding:
         if key not in self.embeddings:
-            batch = self.networks.runtime.batch
-            keys = range(len(self))[key - key % batch :][:batch]
-            found = self.networks.embed([self.pictures[each] for each in keys], self.canvas)
-            self.embeddings.update(zip(keys, found, strict=True))
+            waiting = sorted({key, *self.keys} - self.embeddings.keys(), key=lambda other: abs(other - key))
+            batch = waiting[: self.networks.runtime.batch]
+            found = self.networks.embed([self.pictures[each] for each in batch], self.canvas)
+            self.embeddings.update(zip(batch, found, strict=True))
         return self.embeddings[key]

@@ -1,6 +1,7 @@
 """The seven steps of `hybrid`, as the pipeline's three."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,15 +10,17 @@ from coseg.methods.base import Analysis, Clip, Footage, Known, Linked, Linking, 
 from coseg.methods.classes import find_classes
 from coseg.methods.hybrid.carrying import carry
 from coseg.methods.hybrid.cues import gather_cues, own_motion
-from coseg.methods.hybrid.discovery import Discovery
-from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes, choose_keyframes
-from coseg.methods.hybrid.packing import Found, describe, pack, unpack
-from coseg.methods.hybrid.tracks import join_streams
+from coseg.methods.hybrid.fragments import gather_objects
+from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
+from coseg.methods.hybrid.packing import pack, unpack
+from coseg.methods.hybrid.parting import lessons
+from coseg.methods.hybrid.revising import revise
+from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
+from coseg.methods.hybrid.zoom import sharpened
 from coseg.methods.looks import LOOK
-from coseg.models.networks import patch_grid
-from coseg.vision.vectors import spread
+from coseg.vision.regions import box_of, resample
 
-ALONE = 0.4  # the mean cosine to a class under which a track is better off in a new one
+ALONE = 0.42  # the mean cosine to a class under which a track is better off in a new one
 
 
 class Hybrid(Method):
@@ -29,46 +32,63 @@ class Hybrid(Method):
     def effort(self) -> Effort:
         return EFFORTS[self.options.quality]
 
-    def keyframes(self, clip: Clip) -> tuple[list[int], Keyframes]:
-        keys = choose_keyframes(clip, self.effort)
-        return keys, Keyframes(self.networks, [clip.pictures[key] for key in keys], self.effort)
-
     def analyse(self, clip: Clip) -> Analysis:
-        keys, keyframes = self.keyframes(clip)
-        scouts = spread(len(keys), -(-len(keys) // self.effort.scout_every))
-        grid = patch_grid(clip.shape, self.effort.patches)
-        descriptions = self.networks.describe([keyframes.pictures[key] for key in scouts], grid)
-        cues = gather_cues(descriptions, [own_motion(clip.pictures, keys[key]) for key in scouts])
-        discovery = Discovery(keyframes, {key: cue.evidence for key, cue in zip(scouts, cues, strict=True)})
-        found = []
-        for stream in discovery.run():
-            quality = np.mean([p.quality for p in stream.values()])
-            strength = np.mean([discovery.evidence[k][p.mask].mean() for k, p in stream.items() if k in scouts])
-            if quality > 0.75 and strength > 0.4:
-                found.append(Found(stream, quality * strength, describe(keyframes, stream)))
-        return pack(keyframes, keys, found)
+        keyframes = Keyframes.of(self.networks, clip, self.effort)
+        scouts = keyframes.scouts()
+        cues = gather_cues(list(scouts.values()), [own_motion(clip.pictures, key) for key in scouts], len(scouts) == 1)
+        return pack(keyframes, gather_objects(keyframes, dict(zip(scouts, cues, strict=True))))
+
+    def _tracks(self, videos: Sequence[Footage]) -> list[tuple[int, Track]]:
+        rejoin = not self.options.photos
+        return [(video, track) for video, footage in enumerate(videos) for track in join_streams(footage, rejoin)]
+
+    @staticmethod
+    def _classes(tracks: Sequence[tuple[int, Track]], known: Known, count: int | None) -> tuple[Array, Array]:
+        looks = np.array([track.look for _, track in tracks], np.float32).reshape(-1, LOOK)
+        weights = np.array([track.confidence_sum for _, track in tracks])
+        return looks, find_classes(looks, weights, known, ALONE, count)
+
+    def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
+        questions: dict[tuple[int, int], Arrays] = {}
+        if turn:
+            for video, footage in enumerate(videos):
+                questions |= {(video, chunk): question for chunk, question in loose_ends(footage).items()}
+        elif len(videos) > 1 and (tracks := [each for each in self._tracks(videos) if each[1].confidence >= SURE]):
+            for place, lesson in lessons(videos, tracks, self._classes(tracks, Known(), None)[1]).items():
+                video, track = tracks[place]
+                for chunk, stream in track.members:
+                    questions.setdefault((video, chunk), {}).update({f"{k}.{stream}": v for k, v in lesson.items()})
+        return questions
+
+    def revise(self, clip: Clip, analysis: Analysis, question: Arrays) -> Analysis:
+        keyframes = replace(Keyframes.of(self.networks, clip, self.effort), keys=analysis.detail["keys"].tolist())
+        return revise(keyframes, analysis, question)
 
     def link(self, videos: Sequence[Footage], known: Known) -> Linking:
-        tracks = [join_streams(footage, not self.options.photos) for footage in videos]
-        everyone = [track for own in tracks for track in own]
-        looks = np.array([track.look for track in everyone], np.float32).reshape(-1, LOOK)
-        confidence = np.array([track.confidence for track in everyone])
-        weights = np.array([track.confidence_sum for track in everyone])
-        groups = find_classes(looks, weights, known, ALONE, self.options.classes)
-        linked, start = [], 0
-        for footage, own in zip(videos, tracks, strict=True):
+        tracks = self._tracks(videos)
+        looks, groups = self._classes(tracks, known, self.options.classes)
+        confidence = np.array([track.confidence for _, track in tracks])
+        bounds = np.searchsorted([video for video, _ in tracks], np.arange(len(videos) + 1))
+        linked = []
+        for footage, rows in zip(videos, map(slice, bounds[:-1], bounds[1:]), strict=True):
             plans = [{"pieces": np.zeros(len(summary["looks"]), np.int32)} for summary in footage]
-            for piece, track in enumerate(own, 1):
+            for piece, (_, track) in enumerate(tracks[rows], 1):
                 for chunk, stream in track.members:
                     plans[chunk]["pieces"][stream] = piece
-            rows = slice(start, start := start + len(own))
             linked.append(Linked(groups[rows], confidence[rows], looks[rows], plans))
         return Linking(linked)
 
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
         keys = analysis.detail["keys"].tolist()
-        masks: list[dict[int, Array]] = [{} for _ in keys]
-        for found, piece in zip(unpack(analysis), plan["pieces"].tolist(), strict=False):
-            for key, proposal in found.stream.items() if piece else ():
-                masks[key][piece] = np.maximum(proposal.logits, masks[key].get(piece, -np.inf))
-        return carry(clip.pictures, keys, masks, self.effort.flow_side)
+        streams = list(zip(plan["pieces"].tolist(), (found.stream for found in unpack(analysis)), strict=False))
+
+        def masks(key: int) -> dict[int, Array]:
+            logits = {piece: resample(stream[key].logits, clip.shape) for piece, stream in streams if key in stream}
+            return {piece: self._closer(clip.pictures[key], own) for piece, own in logits.items() if own.max() > 0}
+
+        return carry(clip.pictures, keys, map(masks, keys), self.effort.flow_side)
+
+    def _closer(self, picture: Array, logits: Array) -> Array:
+        left, top, right, bottom = box_of(logits > 0)
+        is_small = (right - left) * (bottom - top) < self.effort.small**2 * logits.size
+        return sharpened(self.networks, picture, logits) if is_small else logits

@@ -12,11 +12,12 @@ from coseg.methods.hybrid.proposals import Proposal
 from coseg.methods.hybrid.tracking import Stream
 from coseg.methods.looks import LOOK, look_of
 from coseg.methods.stitching import glimpses
+from coseg.models.networks import FEATURES
 from coseg.vision.regions import resample
-from coseg.vision.vectors import unit
+from coseg.vision.vectors import prototypes, unit
 
 STEPS = 8  # of a stored logit, to one unit
-LOOKS = 3  # keyframes in which a stream is described
+PARTS = 12
 
 
 @dataclass(frozen=True)
@@ -26,28 +27,49 @@ class Found:
     stream: Stream
     confidence: float
     look: Array
+    parts: Array  # (PARTS, FEATURES) the kinds of patch that it is made of
 
 
-def describe(keyframes: Keyframes, stream: Stream) -> Array:
-    """A stream's look, from the fullest view of it in each third of its length."""
-    looks = []
-    for keys in np.array_split(sorted(stream), min(LOOKS, len(stream))):
-        key = max(keys.tolist(), key=lambda key: stream[key].quality * np.count_nonzero(stream[key].mask) ** 0.5)
-        picture = keyframes.pictures[key]
-        logits = resample(stream[key].logits, picture.shape)
-        looks.append(look_of(keyframes.networks, picture, logits >= min(0, logits.max())))
-    return unit(np.sum(looks, axis=0))
+def best_view(stream: Stream, keys: Sequence[int]) -> int:
+    return max(keys, key=lambda key: stream[key].quality * stream[key].area ** 0.5)
 
 
-def pack(keyframes: Keyframes, keys: Sequence[int], found: Sequence[Found]) -> Analysis:
-    streams, last = [each.stream for each in found], len(keys) - 1
+def look_in(keyframes: Keyframes, key: int, logits: Array, mirrored: bool = False) -> tuple[Array, Array]:
+    columns = np.s_[:, :: -1 if mirrored else 1]
+    picture = keyframes.pictures[key][columns]
+    logits = resample(logits[columns], picture.shape)
+    return look_of(keyframes.networks, picture, logits >= min(0, logits.max()))
+
+
+def describe(keyframes: Keyframes, stream: Stream, confidence: float) -> Found:
+    """A stream's look comes from the fullest view of it in each stretch of its length, every other one mirrored."""
+    stretches = np.array_split(sorted(stream), min(keyframes.effort.looks, len(stream)))
+    views = [best_view(stream, keys.tolist()) for keys in stretches]
+    looks, patches = zip(*(look_in(keyframes, k, stream[k].logits, n % 2 > 0) for n, k in enumerate(views)), strict=True)
+    return Found(stream, confidence, unit(np.sum(looks, axis=0)), prototypes(np.concatenate(patches), PARTS))
+
+
+def shrink(vectors: Array) -> Array:
+    """Unit vectors in a byte a number."""
+    return np.rint(127 * vectors / np.abs(vectors).max(-1, keepdims=True)).astype(np.int8)
+
+
+def restore(vectors: Array) -> Array:
+    return unit(vectors.astype(np.float32))
+
+
+def pack(keyframes: Keyframes, found: Sequence[Found]) -> Analysis:
+    streams, keys, last = [each.stream for each in found], keyframes.keys, keyframes.keys[-1]
     logits = np.array([proposal.logits for stream in streams for _, proposal in sorted(stream.items())], np.float32)
     summary = {
         "looks": np.array([each.look for each in found], np.float16).reshape(-1, LOOK),
+        "parts": shrink(np.reshape([each.parts for each in found], (-1, PARTS, FEATURES))),
         "confidence": np.array([each.confidence for each in found], np.float32),
-        "shown": np.array([[key in stream for key in range(len(keys))] for stream in streams], bool).reshape(-1, last + 1),
+        "shown": np.array([[key in stream for key in keys] for stream in streams], bool).reshape(-1, len(keys)),
         "openings": glimpses([stream[0].mask if 0 in stream else None for stream in streams]),
         "endings": glimpses([stream[last].mask if last in stream else None for stream in streams]),
+        "asked_openings": glimpses([]),
+        "asked_endings": glimpses([]),
     }
     detail = {
         "keys": np.array(keys),
@@ -63,5 +85,6 @@ def unpack(analysis: Analysis) -> list[Found]:
     for (stream, key), logits, quality in zip(
         np.argwhere(summary["shown"]).tolist(), detail["logits"], detail["quality"].tolist(), strict=True
     ):
-        streams[stream][key] = Proposal((logits.astype(np.float32) - 0.5) / STEPS, quality)
-    return [Found(*row) for row in zip(streams, summary["confidence"].tolist(), summary["looks"], strict=True)]
+        streams[stream][int(detail["keys"][key])] = Proposal((logits.astype(np.float32) - 0.5) / STEPS, quality)
+    rows = zip(streams, summary["confidence"].tolist(), summary["looks"], restore(summary["parts"]), strict=True)
+    return [Found(*row) for row in rows]

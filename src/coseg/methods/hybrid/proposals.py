@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from coseg.files import Array
 from coseg.models.networks import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Embedding, Networks, Prompt
-from coseg.vision.regions import box_of, components, depth, dilate, grow, within
+from coseg.vision.regions import box_of, components, depth, dilate
 
 SMALLEST = 6  # mask cells; SAM's outline of anything smaller is a guess
+REACH = 0.45  # the widest gap within one object, as a share of its size
 ABSENT = -16.0  # the logit of "surely not here"
 
 
@@ -18,9 +20,13 @@ class Proposal:
     logits: Array
     quality: float
 
-    @property
+    @cached_property
     def mask(self) -> Array:
         return self.logits > 0
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
 
 def spread_points(blob: Array, count: int) -> list[tuple[float, float, int]]:
@@ -59,18 +65,26 @@ def propose(networks: Networks, embedding: Embedding, blob: Array) -> list[Propo
     return [proposal for prompt in prompts for proposal in ask(networks, embedding, prompt)]
 
 
-def without_specks(logits: Array) -> Array:
-    """`logits` less the crumbs that lie far from the bulk of the mask."""
+def oneness(mask: Array) -> float:
+    """The share of a mask that its largest piece holds."""
+    return max(np.count_nonzero(piece) for piece in components(mask)) / np.count_nonzero(mask)
+
+
+def large_pieces(mask: Array) -> list[Array]:
+    """The pieces of a mask that are more than crumbs, the largest first."""
+    pieces = sorted(components(mask), key=np.count_nonzero, reverse=True)
+    return [piece for piece in pieces if np.count_nonzero(piece) >= max(2 * SMALLEST, 0.1 * np.count_nonzero(pieces[0]))]
+
+
+def in_one_place(logits: Array, expected: Array | None = None) -> Array:
+    """`logits` less the pieces that lie far from the largest, unless they are where the object was `expected`."""
     pieces = components(logits > 0)
     if len(pieces) < 2:
         return logits
-    areas = np.array([np.count_nonzero(piece) for piece in pieces])
-    bulk = np.any([piece for piece, area in zip(pieces, areas, strict=True) if area >= 0.15 * areas.max()], axis=0)
-    near = np.zeros_like(bulk)
-    margin = 0.3 * areas.max() ** 0.5
-    near[within(grow(box_of(bulk), margin, margin, bulk.shape))] = True
+    largest = max(pieces, key=np.count_nonzero)
+    near = dilate(largest, 1 + round(REACH * np.count_nonzero(largest) ** 0.5))
     cleaned = logits.copy()
     for piece in pieces:
-        if not (piece & near).any():
+        if not (piece & near).any() and (expected is None or not (piece & expected).any()):
             cleaned[dilate(piece, 1)] = ABSENT
     return cleaned

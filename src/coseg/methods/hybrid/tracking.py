@@ -6,10 +6,11 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.keyframes import Keyframes
-from coseg.methods.hybrid.proposals import ABSENT, SMALLEST, Proposal, without_specks
+from coseg.methods.hybrid.proposals import ABSENT, SMALLEST, Proposal, in_one_place
 from coseg.models.networks import PROMPTED_AGE, Embedding, Memory, Networks, Window
 from coseg.vision.regions import box_of, grow, within
 
+MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to whatever covers the object
 PATIENCE = 3  # keyframes for which a hidden object is looked for
 
 Stream = dict[int, Proposal]  # by keyframe
@@ -26,17 +27,28 @@ def remember(networks: Networks, embedding: Embedding, logits: Array) -> Memory:
     return networks.memorise(embedding, logits, window_around(logits > 0, 3))
 
 
-def find(
-    networks: Networks, embedding: Embedding, window: Window, memories: Sequence[tuple[Memory, int]]
+def _recall(
+    networks: Networks, embedding: Embedding, window: Window, expected: Array, memories: Sequence[tuple[Memory, int]]
 ) -> Proposal | None:
-    """The remembered object within `window`, as logits over the whole picture."""
     answer = networks.recall(embedding, window, memories)
     best = 1 + int(answer.quality[1:].argmax())
     if answer.presence <= 0 or np.count_nonzero(answer.logits[best] > 0) < SMALLEST:
         return None
     logits = np.full(embedding.fine.shape[2:], ABSENT, np.float32)
-    logits[within(_cells(window))] = without_specks(answer.logits[best])
+    logits[within(_cells(window))] = in_one_place(answer.logits[best], expected[within(_cells(window))])
     return Proposal(logits, float(answer.quality[best]))
+
+
+def find(
+    networks: Networks, embedding: Embedding, expected: Array, margin: int, memories: Sequence[tuple[Memory, int]]
+) -> Proposal | None:
+    """The remembered object: within `margin` tokens of where it is `expected`, or else anywhere."""
+    window = window_around(expected, margin)
+    found = _recall(networks, embedding, window, expected, memories)
+    # A search of the whole picture for what has just left it would find a look-alike.
+    if _spills(found.mask, window) if found else not at_edge(expected):
+        return _recall(networks, embedding, embedding.whole, expected, memories)
+    return found
 
 
 def _cells(window: Window) -> Window:
@@ -63,24 +75,31 @@ def follow(
 ) -> Stream:
     """Track `seed` forwards and backwards from keyframe `start`, until it is lost, taken or hopeless."""
     networks, stream = keyframes.networks, {start: seed}
-    if len(keyframes) == 1:
+    if len(keyframes.keys) == 1:
         return stream
     certain = np.where(seed.mask, -ABSENT, ABSENT).astype(np.float32)
     anchor = (remember(networks, keyframes[start], certain), PROMPTED_AGE)
-    for keys in (range(start + 1, len(keyframes)), range(start - 1, -1, -1)):
+    place = keyframes.keys.index(start)
+    for keys in (keyframes.keys[place + 1 :], keyframes.keys[:place][::-1]):
         last, memories, missed = seed, [anchor], 0
         for key in keys:
             if missed == PATIENCE or is_hopeless(stream):
                 break
             embedding = keyframes[key]
-            window = window_around(last.mask, 3 + 2 * missed)
-            found = find(networks, embedding, window, memories)
-            # A search of the whole picture for what has just left it would find a look-alike.
-            if _spills(found.mask, window) if found else not at_edge(last.mask):
-                found = find(networks, embedding, embedding.whole, memories)
-            if found is None or is_taken(key, found.mask):
+            found = find(networks, embedding, last.mask, 3 + 2 * missed, memories)
+            if found is None or is_taken(key, found.mask) or found.area > MOST_GROWTH * max(seed.area, last.area):
                 missed += 1
                 continue
             stream[key] = last = found
             memories, missed = [anchor, (remember(networks, embedding, found.logits), 0)], 0
     return dict(sorted(stream.items()))
+
+
+def mean_quality(stream: Stream) -> float:
+    return float(np.mean([proposal.quality for proposal in stream.values()]))
+
+
+def united(first: Stream, second: Stream) -> Stream:
+    both = first.keys() & second.keys()
+    unions = {key: Proposal(np.maximum(first[key].logits, second[key].logits), first[key].quality) for key in both}
+    return dict(sorted((first | second | unions).items()))

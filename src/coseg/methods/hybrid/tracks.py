@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coseg.files import Array
+from coseg.files import Array, Arrays
 from coseg.methods.base import Footage
 from coseg.methods.stitching import best_pairs, overlaps
 from coseg.vision.vectors import unit
 
 SAME_PLACE = 0.3  # IoU in the frame that two chunks share
 SAME_INDIVIDUAL = 0.7  # cosine
+SURE = 0.5  # the confidence from which an object is followed into the next chunk
 REMEMBERED = 50  # tracks of a video that a returning object is compared with
 
 
@@ -66,3 +67,20 @@ def join_streams(footage: Footage, rejoin: bool) -> list[Track]:
                 current[stream].add(footage, chunk, stream)
         earlier = current
     return tracks
+
+
+def loose_ends(footage: Footage) -> dict[int, Arrays]:
+    """By chunk, the masks that a neighbour has in a frame that they share, and that the chunk has not been asked for.
+
+    That is how an object that has come to rest is kept.
+    """
+    questions: dict[int, Arrays] = {}
+    for later in range(1, len(footage)):
+        for chunk, other, own, theirs in ((later, later - 1, "openings", "endings"), (later - 1, later, "endings", "openings")):
+            if footage[later].continues:
+                masks = footage[other][theirs][footage[other]["confidence"] >= SURE]
+                seen = np.concatenate([footage[chunk][own], footage[chunk]["asked_" + own]])
+                covered = np.minimum(masks, seen.max(0, initial=0)).sum((1, 2))
+                if len(loose := masks[covered < SAME_PLACE * masks.sum((1, 2))]):
+                    questions.setdefault(chunk, {})[own] = loose
+    return questions

@@ -1,0 +1,148 @@
+"""Every score of a result."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from coseg.errors import UsageError
+from coseg.evaluate.davis import Individuals, boundary_f
+from coseg.evaluate.overlap import pooled_ious, relaxed_ious
+from coseg.evaluate.truth import Truth, read_truth
+from coseg.files import Array
+from coseg.result.record import VOID
+from coseg.result.runs import Runs
+from coseg.result.snapshot import Snapshot, mask_names
+
+UNCLASSED = 254  # an object whose class is not labelled: its frame counts for the foreground's scores only
+VISIBLE = 0.001  # the share of a frame from which a class counts as found
+
+Figure = float | None
+
+
+class Scores(BaseModel):
+    class_iou: Figure
+    relaxed_iou: Figure
+    linked_class_iou: Figure
+    matched_iou: Figure
+    linked_iou: Figure
+    foreground_j: Figure
+    foreground_f: Figure
+    object_j: Figure
+    object_f: Figure
+    idf1: Figure
+    true_classes: int
+    found_classes: int
+    false_alarms: list[str]
+    by_class: dict[int, dict[str, Figure]]
+    by_video: dict[str, dict[str, Figure]]
+
+
+@dataclass
+class Tally:
+    counts: Array  # pixels, true class by label, in the frames whose objects all have a class
+    js: list[float]
+    fs: list[float]
+    labels: set[int]
+    false_alarm: bool
+
+
+def _mean(values: Sequence[float] | Array) -> Figure:
+    return float(np.mean(values)) if len(values) else None
+
+
+def _frames(result: Snapshot, name: str, truth: dict[int, Runs]) -> Iterator[tuple[Runs, Runs]]:
+    for index, true in sorted(truth.items()):
+        found = result.runs(name, index)
+        if true.shape != found.shape:
+            sizes = [f"{width}x{height}" for height, width in (true.shape, found.shape)]
+            stem = mask_names(result.video(name))[index]
+            raise UsageError(f"the truth of {name}/{stem} is {sizes[0]} and its frame {sizes[1]}; give it that size")
+        yield true, found
+
+
+def _confusion(true: Runs, found: Runs, shape: tuple[int, int]) -> Array:
+    ends = [np.cumsum(runs.lengths) for runs in (true, found)]
+    both = np.union1d(*ends)
+    rows, columns = (runs.values[np.searchsorted(own, both)].astype(int) for runs, own in zip((true, found), ends, strict=True))
+    table = np.bincount(rows * shape[1] + columns, np.diff(both, prepend=0), shape[0] * shape[1]).reshape(shape)
+    table[VOID] = 0
+    return table
+
+
+def _tally(result: Snapshot, name: str, truth: dict[int, Runs], shape: tuple[int, int]) -> Tally:
+    tally, everything = Tally(np.zeros(shape), [], [], set(), False), np.zeros(shape)
+    is_object = ~np.isin(np.arange(shape[0]), (0, VOID))
+    for true, found in _frames(result, name, truth):
+        table = _confusion(true, found.through(result.class_of), shape)
+        union = table.sum() - table[0, 0]
+        tally.js.append(table[1:, 1:].sum() / union if union else 1.0)
+        counted = true.through(np.arange(shape[0]) != VOID).image()
+        tally.fs.append(boundary_f(true.through(is_object).image(), found.through(result.class_of > 0).image() & counted))
+        tally.labels.update(np.flatnonzero(table.sum(0) > VISIBLE * table.sum()).tolist())
+        everything += table
+        if not table[UNCLASSED].any():
+            tally.counts += table
+    tally.false_alarm = bool(not everything[1:].any() and everything[0, 1:].any())
+    return tally
+
+
+def _individuals(result: Snapshot, truth: Truth) -> dict[str, Individuals]:
+    videos = {name: Individuals() for name in truth}
+    for name, individuals in videos.items():
+        for true, found in _frames(result, name, truth[name]):
+            individuals.add(true.image(), found.image())
+    return videos
+
+
+def _idf1(videos: Sequence[Individuals]) -> Figure:
+    counts = [video.identity_counts() for video in videos]
+    return sum(matched for matched, _ in counts) / total if (total := sum(shown for _, shown in counts)) else None
+
+
+def evaluate(result: Snapshot, folder: Path, instances: Path | None) -> Scores:
+    truth = read_truth(folder, result)
+    beside = folder.with_name("instances")
+    if not instances and any((beside / name).is_dir() for name in truth):
+        instances = beside
+    individuals = _individuals(result, read_truth(instances, result)) if instances else {}
+    highest = max(int(runs.values.max()) for frames in truth.values() for runs in frames.values())
+    shape = max(highest, VOID) + 1, int(result.class_of.max()) + 1
+    with ThreadPoolExecutor(4) as threads:
+        tallies = dict(zip(truth, threads.map(lambda name: _tally(result, name, truth[name], shape), truth), strict=True))
+    tables = [tally.counts for tally in tallies.values()]
+    total = np.sum(tables, axis=0)
+    classes = 1 + np.flatnonzero(total[1:].any(1))
+    by_measure = {
+        "class_iou": pooled_ious([total], one_to_one=False),
+        "relaxed_iou": relaxed_ious(total),
+        "linked_class_iou": pooled_ious(tables, one_to_one=False),
+        "matched_iou": pooled_ious([total], one_to_one=True),
+        "linked_iou": pooled_ious(tables, one_to_one=True),
+    }
+    by_video = {
+        name: {
+            "foreground_j": _mean(tally.js),
+            "foreground_f": _mean(tally.fs),
+            "matched_iou": _mean(pooled_ious([tally.counts], one_to_one=True)[1:][tally.counts[1:].any(1)]),
+            "idf1": _idf1([individuals[name]] if name in individuals else []),
+        }
+        for name, tally in tallies.items()
+    }
+    objects = np.concatenate([np.zeros((0, 2)), *(video.j_and_f() for video in individuals.values())])
+    return Scores(
+        **{name: _mean(values[classes]) for name, values in by_measure.items()},  # eq. 9
+        foreground_j=_mean([float(np.mean(tally.js)) for tally in tallies.values()]),
+        foreground_f=_mean([float(np.mean(tally.fs)) for tally in tallies.values()]),
+        object_j=_mean(objects[:, 0]),
+        object_f=_mean(objects[:, 1]),
+        idf1=_idf1(list(individuals.values())),
+        true_classes=len(classes),
+        found_classes=len({label for tally in tallies.values() for label in tally.labels} - {0}),
+        false_alarms=[name for name, tally in tallies.items() if tally.false_alarm],
+        by_class={c: {name: float(values[c]) for name, values in by_measure.items()} for c in classes.tolist()},
+        by_video=by_video,
+    )

@@ -1,0 +1,137 @@
+"""Step 6, with the other videos' help: parting an object from what it rides, since its kind also appears alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coseg.files import Array, Arrays
+from coseg.methods.base import Footage
+from coseg.methods.hybrid.keyframes import Keyframes
+from coseg.methods.hybrid.packing import Found, best_view, describe, restore
+from coseg.methods.hybrid.proposals import SMALLEST, Proposal, large_pieces
+from coseg.methods.hybrid.tracking import Stream, find, follow, remember
+from coseg.methods.hybrid.tracks import Track
+from coseg.methods.hybrid.zoom import Zoom
+from coseg.methods.looks import GREY, look_of
+from coseg.models.networks import patch_grid
+from coseg.vision.regions import resample
+from coseg.vision.vectors import unit
+
+TEACHERS = 6  # tracks of a class that show what it is made of
+RIVAL_CLASSES = 6
+HELD = 0.38  # the mean cosine from which a teacher's parts are all in an object
+FOREIGN = 0.31  # the mean cosine under which much of an object is not in the teacher
+KIN = 0.6  # the cosine of looks from which an object is of the teacher's kind as it is
+PATCHES = 500
+RIDGE = 3.0
+MOST_SHARE = 0.72  # of the whole, for the part that is taken out
+LEAST_GAIN = 0.08  # in the cosine to the teachers, from the whole to the part
+PART_LIKENESS, REST_LIKENESS = 0.48, 0.33  # the cosines to the teachers that the part must pass and the rest must not
+
+
+def _parts(footage: Footage, member: tuple[int, int]) -> Array:
+    return restore(footage[member[0]]["parts"][member[1]])
+
+
+@dataclass(frozen=True)
+class Faculty:
+    """The surest tracks of one class."""
+
+    places: Array
+    videos: Array
+    looks: Array
+    parts: Array
+
+
+def _lesson(video: int, look: Array, parts: Array, faculties: Sequence[Faculty], pupils: Array) -> Arrays | None:
+    best, lesson = 0.0, None
+    for faculty in faculties:
+        likeness = faculty.parts @ parts.T
+        held, foreign = likeness.max(2).mean(1), np.sort(likeness.max(1))[:, :5].mean(1)
+        free = (faculty.videos != video) & ~pupils[faculty.places]
+        apt = free & (faculty.looks @ look < KIN) & (held >= HELD) & (foreign <= FOREIGN)
+        if (gain := np.where(apt, held - foreign, 0).max()) > best:
+            best, lesson = gain, {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))}
+    return lesson
+
+
+def lessons(videos: Sequence[Footage], tracks: Sequence[tuple[int, Track]], groups: Array) -> dict[int, Arrays]:
+    """For each track that seems to hold a kind from other videos and something more, what that kind is like."""
+
+    def parts_of(place: int) -> Array:
+        video, track = tracks[place]
+        chunk, stream = track.members[0]
+        return restore(videos[video][chunk]["parts"][stream])
+
+    owners, looks = np.array([video for video, _ in tracks]), np.array([track.look for _, track in tracks])
+    members = defaultdict(list)
+    for place in np.argsort([-track.confidence_sum for _, track in tracks], kind="stable"):
+        members[groups[place]].append(place)
+    chosen = [np.array(own[:TEACHERS]) for own in members.values()]
+    faculties = [Faculty(own, owners[own], looks[own], np.array([parts_of(place) for place in own])) for own in chosen]
+    means = np.array([faculty.looks.mean(0) for faculty in faculties])
+
+    def ask(places: Iterable[int], pupils: Array) -> dict[int, Arrays]:
+        near = ((p, [faculties[n] for n in np.argsort(-(means @ looks[p]))[:RIVAL_CLASSES]]) for p in places)
+        return {p: lesson for p, own in near if (lesson := _lesson(owners[p], looks[p], parts_of(p), own, pupils))}
+
+    pupils = list(ask(range(len(tracks)), np.zeros(len(tracks), bool)))
+    return ask(pupils, np.isin(np.arange(len(tracks)), pupils))  # one rider is no teacher for another
+
+
+def _taught_side(patches: Array, inside: Array, lesson: Arrays) -> Array:
+    """A map that is over 0 for the lesson's kind: a ridge classifier of the likest patches against the least like."""
+    own = patches[inside]
+    likeness = np.sort(own @ lesson["parts"].T)[:, -2:].mean(1)
+    low, high = np.percentile(likeness, (25, 95))
+    signs = 1.0 * (likeness >= (low + 2 * high) / 3) - (likeness < (2 * low + high) / 3)
+    weights = np.count_nonzero(signs) / 2 * np.abs(signs) / np.equal.outer(signs, signs).sum(1)
+    weighted = own.T * weights
+    return np.asarray(patches @ np.linalg.solve(weighted @ own + RIDGE * np.eye(own.shape[1]), weighted @ signs))
+
+
+def _find_part(zoom: Zoom, key: int, lesson: Arrays) -> tuple[float, Proposal] | None:
+    """The piece of one view that is like the lesson, and by how much more so than the rest."""
+    keyframes, networks = zoom.keyframes, zoom.keyframes.networks
+    crop, whole = keyframes.pictures[key], zoom.masks[key]
+    (description,) = networks.describe([np.where(whole[..., None], crop, GREY)], patch_grid(crop.shape, PATCHES))
+    shares, inside = resample(whole, description.attention.shape), resample(whole, keyframes.cells) > 0.5
+    side = _taught_side(description.patches, shares >= 0.3 * shares.max(), lesson)
+    blobs = large_pieces(inside & (resample(side, keyframes.cells) > 0))
+    if not blobs:
+        return None
+    # Recalling a rough mask in its own picture snaps it to the edges.
+    memory = remember(networks, keyframes[key], np.where(blobs[0], 4, -4).astype(np.float32))
+    proposal = find(networks, keyframes[key], blobs[0], 3, [(memory, 0)])
+    if proposal is None or proposal.mask[inside].mean() > MOST_SHARE:
+        return None
+    taken = resample(proposal.logits, whole.shape) > 0
+    if not ((whole & taken).any() and (whole & ~taken).any()):
+        return None
+    own, rest = (float(look_of(networks, crop, whole & side)[0] @ lesson["look"]) for side in (taken, ~taken))
+    return (own - rest, proposal) if own >= PART_LIKENESS and rest <= REST_LIKENESS else None
+
+
+def part(keyframes: Keyframes, whole: Found, lesson: Arrays) -> list[Found]:
+    """`whole` as the lesson's kind and the rest, or as it is if they cannot be told apart."""
+    zoom = Zoom(keyframes, whole.stream)
+    keys = zoom.keyframes.keys
+    views = [best_view(whole.stream, half.tolist()) for half in np.array_split(keys, 2) if len(half)]
+    seeds = [(*seed, key) for key in views if (seed := _find_part(zoom, key, lesson))]
+    if not seeds:
+        return [whole]
+    _, seed, start = max(seeds, key=lambda each: each[0])
+    taken = {key: zoom.put_back(key, proposal) for key, proposal in follow(zoom.keyframes, start, seed).items()}
+    sides: tuple[Stream, Stream] = {}, {}
+    for key, proposal in whole.stream.items():
+        logits = taken.get(key, np.float32(-np.inf))
+        for side, own in zip(sides, (logits, -logits), strict=True):
+            if np.count_nonzero((clipped := np.minimum(proposal.logits, own)) > 0) >= SMALLEST:
+                side[key] = Proposal(clipped, proposal.quality)
+    if not all(sides):
+        return [whole]
+    found = [describe(keyframes, side, whole.confidence) for side in sides]
+    needed = max(PART_LIKENESS, whole.look @ lesson["look"]) + LEAST_GAIN
+    return found if found[0].look @ lesson["look"] >= needed else [whole]
