@@ -66,7 +66,9 @@ def stage(
             zoom = actor.height * size[1] / len(cut_out)
             sprite = cv2.resize(cut_out, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             centre = np.add(actor.start, np.subtract(actor.end, actor.start) * index / max(1, frames - 1)) * size
-            placed = cv2.warpAffine(sprite, np.column_stack([np.eye(2), centre - np.divide(sprite.shape[1::-1], 2)]), size)
+            placed = cv2.warpAffine(
+                sprite, np.column_stack([np.eye(2), centre - np.divide(sprite.shape[1::-1], 2)]), size
+            )
             inside = placed[..., 3] > 127
             picture[inside], shown[inside] = placed[inside, :3], number
         yield picture, shown

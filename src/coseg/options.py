@@ -79,7 +79,7 @@ class Options(Choices):
     gamma: Annotated[float, DDCRP, Incidental] = option(1.0, "Weight of a new class (eq. 6).", gt=0)
     dirichlet: Annotated[float, DDCRP, Incidental] = option(200.0, "Prior count of each word in a class.", gt=0)
     words: Annotated[int, DDCRP] = option(64, "Words in the codebook.", ge=2, le=1024)
-    sweeps: Annotated[int, DDCRP, Incidental] = option(30, "Gibbs sweeps.", ge=1)
+    sweeps: Annotated[int, DDCRP, Incidental] = option(100, "Gibbs sweeps.", ge=1)
 
     objects: Annotated[int | None, STREAMS, Incidental] = option(None, "Objects in each video.", ge=1, le=20)
     overlap: Annotated[float, STREAMS] = option(0.6, "Overlap at which two proposals are one (eq. 3).", gt=0, le=1)

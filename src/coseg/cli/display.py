@@ -61,7 +61,9 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     grid = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        grid.add_row(*("-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else plain(cell) for cell in row))
+        grid.add_row(
+            *("-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else plain(cell) for cell in row)
+        )
     out.print(grid)
 
 

@@ -59,7 +59,9 @@ def edit(
     """Correct classes and tracks. The options are applied in the order below, all of them or none."""
     from coseg.cli import display
 
-    wanted = any((rename, split, split_by, delete_frames, cut, join, move, reviewed, unreviewed, drop_track, merge, drop))
+    wanted = any(
+        (rename, split, split_by, delete_frames, cut, join, move, reviewed, unreviewed, drop_track, merge, drop)
+    )
     if wanted == undo:
         raise UsageError("give edits such as --rename 1=duck, or --undo by itself; see `coseg edit --help`")
     result = coseg.load(out)

@@ -43,7 +43,9 @@ class Individuals:
 
     def add(self, true: Array, found: Array) -> None:
         counted = true != VOID
-        masks = [{int(n): (image == n) & counted for n in np.unique(image[counted & (image > 0)])} for image in (true, found)]
+        masks = [
+            {int(n): (image == n) & counted for n in np.unique(image[counted & (image > 0)])} for image in (true, found)
+        ]
         self.frames += 1
         self.true.update(masks[0].keys())
         self.found.update(masks[1].keys())
@@ -69,4 +71,6 @@ class Individuals:
     def identity_counts(self) -> tuple[float, int]:
         """The numerator and denominator of IDF1 (Ristani et al. 2016)."""
         matches = self._table()[..., 3]
-        return 2 * float(matches[linear_sum_assignment(matches, maximize=True)].sum()), self.true.total() + self.found.total()
+        return 2 * float(
+            matches[linear_sum_assignment(matches, maximize=True)].sum()
+        ), self.true.total() + self.found.total()

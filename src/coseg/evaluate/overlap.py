@@ -17,7 +17,9 @@ def relaxed_ious(counts: Array) -> Array:
     """Eq. 8 where a class may take several labels. The best set is among those with the purest labels."""
     order = np.argsort(-counts / np.maximum(counts.sum(0), 1), axis=1)
     hits = np.take_along_axis(counts, order, 1).cumsum(1)
-    return np.asarray((hits / np.maximum(counts.sum(1, keepdims=True) + counts.sum(0)[order].cumsum(1) - hits, 1)).max(1))
+    return np.asarray(
+        (hits / np.maximum(counts.sum(1, keepdims=True) + counts.sum(0)[order].cumsum(1) - hits, 1)).max(1)
+    )
 
 
 def pooled_ious(tables: Sequence[Array], one_to_one: bool) -> Array:

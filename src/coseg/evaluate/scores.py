@@ -67,7 +67,9 @@ def _frames(result: Snapshot, name: str, truth: dict[int, Runs]) -> Iterator[tup
 def _confusion(true: Runs, found: Runs, shape: tuple[int, int]) -> Array:
     ends = [np.cumsum(runs.lengths) for runs in (true, found)]
     both = np.union1d(*ends)
-    rows, columns = (runs.values[np.searchsorted(own, both)].astype(int) for runs, own in zip((true, found), ends, strict=True))
+    rows, columns = (
+        runs.values[np.searchsorted(own, both)].astype(int) for runs, own in zip((true, found), ends, strict=True)
+    )
     table = np.bincount(rows * shape[1] + columns, np.diff(both, prepend=0), shape[0] * shape[1]).reshape(shape)
     table[VOID] = 0
     return table
@@ -81,7 +83,9 @@ def _tally(result: Snapshot, name: str, truth: dict[int, Runs], shape: tuple[int
         union = table.sum() - table[0, 0]
         tally.js.append(table[1:, 1:].sum() / union if union else 1.0)
         counted = true.through(np.arange(shape[0]) != VOID).image()
-        tally.fs.append(boundary_f(true.through(is_object).image(), found.through(result.class_of > 0).image() & counted))
+        tally.fs.append(
+            boundary_f(true.through(is_object).image(), found.through(result.class_of > 0).image() & counted)
+        )
         tally.labels.update(np.flatnonzero(table.sum(0) > VISIBLE * table.sum()).tolist())
         everything += table
         if not table[UNCLASSED].any():
@@ -112,7 +116,9 @@ def evaluate(result: Snapshot, folder: Path, instances: Path | None) -> Scores:
     highest = max(int(runs.values.max()) for frames in truth.values() for runs in frames.values())
     shape = max(highest, VOID) + 1, int(result.class_of.max()) + 1
     with ThreadPoolExecutor(4) as threads:
-        tallies = dict(zip(truth, threads.map(lambda name: _tally(result, name, truth[name], shape), truth), strict=True))
+        tallies = dict(
+            zip(truth, threads.map(lambda name: _tally(result, name, truth[name], shape), truth), strict=True)
+        )
     tables = [tally.counts for tally in tallies.values()]
     total = np.sum(tables, axis=0)
     classes = 1 + np.flatnonzero(total[1:].any(1))

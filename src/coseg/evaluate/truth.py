@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from coseg.errors import UsageError
 from coseg.files import Array
@@ -71,7 +70,9 @@ def read_truth(folder: Path, result: Snapshot) -> Truth:
     ids = _one_coding(masks)
     to_ids = _id_table(folder, np.concatenate([runs.values for runs in ids.values()]), ids)
     return {
-        name: {index: Runs(to_ids(ids[path].values), ids[path].lengths, ids[path].shape) for index, path in files.items()}
+        name: {
+            index: Runs(to_ids(ids[path].values), ids[path].lengths, ids[path].shape) for index, path in files.items()
+        }
         for name, files in paths.items()
         if files
     }
@@ -81,7 +82,11 @@ def _one_coding(masks: dict[Path, tuple[Runs, Array | None]]) -> dict[Path, Runs
     """A palette's indices are ids, unless palettes differ or other files hold colours: then colours are."""
     pairs = {(i, p[i]) for runs, p in masks.values() if p is not None for i in np.unique(runs.values).tolist()}
     coloured = any(runs.values[0] >= COLOUR for runs, _ in masks.values())
-    by_colour = coloured or len(pairs) > len(dict(pairs)) or (dict(pairs).get(0, COLOUR) != COLOUR and COLOUR in dict(pairs).values())
+    by_colour = (
+        coloured
+        or len(pairs) > len(dict(pairs))
+        or (dict(pairs).get(0, COLOUR) != COLOUR and COLOUR in dict(pairs).values())
+    )
     if not by_colour:
         return {path: runs for path, (runs, _) in masks.items()}
     greys = _code(np.repeat(np.arange(256)[:, None], 3, axis=1))

@@ -41,7 +41,9 @@ def corner_and_size(extent: Extent) -> list[int]:
     return [extent.left, extent.top, extent.right - extent.left, extent.bottom - extent.top]
 
 
-def write_annotations(selection: Selection, folder: Path, whole: dict[str, list[dict[str, Any]]], splits: dict[int, str]) -> None:
+def write_annotations(
+    selection: Selection, folder: Path, whole: dict[str, list[dict[str, Any]]], splits: dict[int, str]
+) -> None:
     """COCO's and YouTube-VIS's file. `whole` holds images or videos, then annotations; `splits` goes by their id."""
     categories = [{"id": entry.id, "name": entry.name, "supercategory": ""} for entry in selection.classes.values()]
     head = {"info": {"description": "Model-labelled with coseg"}, "licenses": [], "categories": categories}

@@ -65,7 +65,9 @@ class Selection:
             self.notes.append(f"left out {self._doubtful_frames} frames that hold an unsure or unreviewed track")
         if options.val:
             self._split()
-        self.splits = {name: [p for p in self.parts if p.split == name] for name in ("train", "val")[: 1 + (options.val > 0)]}
+        self.splits = {
+            name: [p for p in self.parts if p.split == name] for name in ("train", "val")[: 1 + (options.val > 0)]
+        }
         if options.format in DATA_SETS:
             self._note_missing_classes()
 
@@ -91,8 +93,12 @@ class Selection:
             by_folder = self.options.split_by == "folder"
             groups[str(Path(part.video.source).parent) if by_folder else part.video.fingerprint].append(part)
         if len(groups) < 2:
-            raise UsageError(f"--val needs two or more of what --split-by names, and there is one {self.options.split_by}")
-        held = {name: {c for part in groups[name] for c in self._classes_in(part)} for name in sorted(groups, key=digest)}
+            raise UsageError(
+                f"--val needs two or more of what --split-by names, and there is one {self.options.split_by}"
+            )
+        held = {
+            name: {c for part in groups[name] for c in self._classes_in(part)} for name in sorted(groups, key=digest)
+        }
         left = np.bincount([c for classes in held.values() for c in classes], minlength=1)
         covered: set[int] = set()
         for _ in range(min(max(1, round(self.options.val * len(groups))), len(groups) - 1)):

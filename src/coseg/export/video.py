@@ -30,7 +30,9 @@ def _overlay(selection: Selection, part: Part, frame: Frame, picture: Array) -> 
     for extent, entry in zip(extents, classes, strict=True):
         crop, colour = picture[within(extent[1:5])], class_colour(entry.id)
         mask = (tracks[within(extent[1:5])] == extent.label).view(np.uint8)
-        cv2.copyTo(cv2.transform(crop, np.column_stack([np.eye(3) * (1 - TINT), np.multiply(colour, TINT)])), mask, crop)
+        cv2.copyTo(
+            cv2.transform(crop, np.column_stack([np.eye(3) * (1 - TINT), np.multiply(colour, TINT)])), mask, crop
+        )
         cv2.drawContours(crop, cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour, 2)
     for extent, entry in zip(extents, classes, strict=True):
         name = entry.name if entry.name.isascii() else f"class {entry.id}"

@@ -18,7 +18,7 @@ from coseg.media.watchdog import watched
 IMAGE_RATE = 24.0  # frames a second for sources that carry no times
 THUMBNAIL = 128  # pixels; averaging down to this removes sensor noise
 VISIBLE_CHANGE = 12  # levels of 255, in any one thumbnail pixel
-CUT_LEVELS = 12.0  # a cut changes the whole picture by this much on average ...
+CUT_LEVELS = 10.0  # a cut changes most of the picture by this much ...
 CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
 
 
@@ -33,7 +33,7 @@ class Changes:
     def add(self, thumbnail: Array) -> bool:
         """Take the next thumbnail; say whether it differs visibly from the last one that did."""
         coarse = cv2.resize(thumbnail, (16, 16), interpolation=cv2.INTER_AREA)
-        self.jumps.append(0.0 if self.previous is None else float(cv2.absdiff(coarse, self.previous).mean()))
+        self.jumps.append(0.0 if self.previous is None else float(np.median(cv2.absdiff(coarse, self.previous))))
         self.previous = coarse
         reference = self.reference
         changed = (

@@ -17,7 +17,9 @@ from coseg.media.source import MAX_PIXELS, Size, check_size, fit
 from coseg.media.tone import HDR_TRANSFERS, tone_map
 
 # Containers that hold their own media. Playlists (hls, concat, dash) would open other files or hosts.
-CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe"
+CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe"
+)
 OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
 
 
@@ -114,7 +116,7 @@ def open_video(path: Path) -> Iterator[Decoder]:
             stream = next((s for s in streams if s is best), streams[0])
             if stream.codec_context is None:
                 raise InputError("there is no decoder for its video; convert it to H.264")
-            check_size(stream.width, stream.height)
+            check_size(stream.codec_context.width, stream.codec_context.height)
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
             stream.codec_context.thread_count = 1  # threads change which damaged frames come out
             stream.codec_context.copy_opaque = True

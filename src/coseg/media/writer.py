@@ -18,10 +18,11 @@ def write_video(path: Path, frames: Iterable[tuple[float, Array]], size: Size, q
     width, height = (side + side % 2 for side in size)
     with replacing(path) as scratch, scratch.open("wb") as file, av.open(file, "w", "mp4") as container:
         stream = container.add_stream("libx264", options={"crf": str(quality), "preset": "ultrafast", "g": "24"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.time_base = stream.time_base = Fraction(1, TICKS)
-        stream.codec_context.thread_count = 1
-        stream.codec_context.colorspace = 6  # BT.601, which PyAV converts with; untagged HD would be read as 709
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base = stream.time_base = Fraction(1, TICKS)
+        codec.thread_count = 1
+        codec.colorspace = 6  # BT.601, which PyAV converts with; untagged HD would be read as 709
         for time, picture in frames:
             frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (width, height)), "rgb24")
             frame.pts, frame.time_base = round(time * TICKS), Fraction(1, TICKS)

@@ -79,6 +79,7 @@ class Method(ABC):
     version: int  # raised whenever analysis or rendering changes, which outdates the cache
     longest: int  # the longer side of the pictures that it is given
     most_frames: int | None = None  # in one job
+    most_videos: int | None = None
     skips_still = False  # frames in which nothing changes take the mask of the frame before
     vocabulary_frames = 0  # frames of each video that `sample` is given
 

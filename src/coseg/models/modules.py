@@ -55,7 +55,12 @@ class Encoder(Sam):
         fine, middle, coarse = out.fpn_hidden_states
         decoder = self.model.mask_decoder
         placed = coarse + 0.1 * out.fpn_position_encoding[-1]
-        return decoder.conv_s0(fine), decoder.conv_s1(middle), coarse + self.model.no_memory_embedding.reshape(1, -1, 1, 1), placed
+        return (
+            decoder.conv_s0(fine),
+            decoder.conv_s1(middle),
+            coarse + self.model.no_memory_embedding.reshape(1, -1, 1, 1),
+            placed,
+        )
 
 
 class Decoder(Sam):

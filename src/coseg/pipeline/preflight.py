@@ -18,6 +18,11 @@ VIDEO_BYTES = 1e6  # previews and thumbnails
 
 
 def check_size(method: Method, items: Sequence[Item]) -> None:
+    if method.most_videos and len(items) > method.most_videos:
+        raise UsageError(
+            f"--method {method.options.method} takes at most {method.most_videos} videos in a job, "
+            f"and this one has {len(items):,}; give fewer, or use --method hybrid"
+        )
     frames = sum(len(item.frames) for item in items)
     if method.most_frames and frames > method.most_frames:
         seconds = sum(float(item.frames["time"][-1] - item.frames["time"][0]) for item in items)

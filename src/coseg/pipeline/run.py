@@ -91,7 +91,9 @@ class Job:
         sources = given.sources(self.out)
         items = self.steps.survey(sources)
         if not items:
-            raise CosegError(f"no input could be read: {self.steps.failures[0].source}: {self.steps.failures[0].reason}")
+            raise CosegError(
+                f"no input could be read: {self.steps.failures[0].source}: {self.steps.failures[0].reason}"
+            )
         names = name_inputs([i.source for i in items], [i.fingerprint for i in items], self.old, given.wishes)
         for item, name in zip(items, names, strict=True):
             item.name = name

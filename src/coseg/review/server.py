@@ -40,7 +40,17 @@ class Edit(BaseModel):
     """A call of one of `Result`'s methods."""
 
     name: Literal[
-        "rename", "merge", "drop", "split", "move", "drop_tracks", "cut", "join", "delete_frames", "mark_reviewed", "undo"
+        "rename",
+        "merge",
+        "drop",
+        "split",
+        "move",
+        "drop_tracks",
+        "cut",
+        "join",
+        "delete_frames",
+        "mark_reviewed",
+        "undo",
     ]
     arguments: list[Any] = []
     keywords: dict[str, Any] = {}

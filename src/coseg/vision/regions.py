@@ -64,7 +64,9 @@ def resample(image: Array, shape: tuple[int, ...]) -> Array:
 
 
 def resample_labels(labels: Array, shape: tuple[int, ...]) -> Array:
-    rows, columns = (((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(shape, labels.shape, strict=False))
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(shape, labels.shape, strict=False)
+    )
     return np.asarray(labels[rows][:, columns])
 
 

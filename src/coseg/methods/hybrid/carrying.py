@@ -56,7 +56,9 @@ def _chain(greys: Sequence[Array], start: Array) -> list[Array]:
     return carried[1:]
 
 
-def _between(pictures: Sequence[Array], first: Array | None, last: Array | None, side: int) -> Iterator[tuple[Box, Array]]:
+def _between(
+    pictures: Sequence[Array], first: Array | None, last: Array | None, side: int
+) -> Iterator[tuple[Box, Array]]:
     """One object's scores in the pictures between two keyframes, of which it may be absent from one."""
     ends = [(place, logits) for place, logits in ((0, first), (-1, last)) if logits is not None]
     box = _window([logits > 0 for _, logits in ends], MARGIN if len(ends) == 2 else 4 * MARGIN)
@@ -83,7 +85,9 @@ def _between(pictures: Sequence[Array], first: Array | None, last: Array | None,
         yield box, scores + COLOUR_WEIGHT * colour
 
 
-def carry(pictures: Sequence[Array], keys: Sequence[int], masks: Iterable[dict[int, Array]], side: int) -> Iterator[Array]:
+def carry(
+    pictures: Sequence[Array], keys: Sequence[int], masks: Iterable[dict[int, Array]], side: int
+) -> Iterator[Array]:
     """An image of pieces for each picture, from the full-size logits of each piece in each keyframe."""
     shape = pictures[0].shape[0], pictures[0].shape[1]
     before: dict[int, Array] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from coseg.files import Array
 from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.keyframes import Keyframes
-from coseg.methods.hybrid.proposals import ABSENT, Proposal, large_pieces, oneness, propose, in_one_place
+from coseg.methods.hybrid.proposals import ABSENT, Proposal, in_one_place, large_pieces, oneness, propose
 from coseg.methods.hybrid.tracking import Stream, at_edge, follow, mean_quality
 from coseg.vision.regions import components, dilate, gap, iou, resample, share_inside
 
@@ -72,7 +72,9 @@ class Discovery:
         return evidence / max(least, self.peak * (STILL_SHARE + (MOVING_SHARE - STILL_SHARE) * motion))
 
     def merit(self, stream: Stream) -> float:
-        return min(self.strength(stream, LEAST_EVIDENCE * (1 + 0.5 / len(stream))), mean_quality(stream) / LEAST_QUALITY)
+        return min(
+            self.strength(stream, LEAST_EVIDENCE * (1 + 0.5 / len(stream))), mean_quality(stream) / LEAST_QUALITY
+        )
 
     def confidence(self, stream: Stream) -> float:
         """High for a sharp stream whose evidence is well over what it needs, and that lasts."""

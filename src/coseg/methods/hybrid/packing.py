@@ -45,7 +45,9 @@ def describe(keyframes: Keyframes, stream: Stream, confidence: float) -> Found:
     """A stream's look comes from the fullest view of it in each stretch of its length, every other one mirrored."""
     stretches = np.array_split(sorted(stream), min(keyframes.effort.looks, len(stream)))
     views = [best_view(stream, keys.tolist()) for keys in stretches]
-    looks, patches = zip(*(look_in(keyframes, k, stream[k].logits, n % 2 > 0) for n, k in enumerate(views)), strict=True)
+    looks, patches = zip(
+        *(look_in(keyframes, k, stream[k].logits, n % 2 > 0) for n, k in enumerate(views)), strict=True
+    )
     return Found(stream, confidence, unit(np.sum(looks, axis=0)), prototypes(np.concatenate(patches), PARTS))
 
 

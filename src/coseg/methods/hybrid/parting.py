@@ -53,7 +53,10 @@ def _lesson(video: int, look: Array, parts: Array, faculties: Sequence[Faculty],
         free = (faculty.videos != video) & ~pupils[faculty.places]
         apt = free & (faculty.looks @ look < KIN) & (held >= HELD) & (foreign <= FOREIGN)
         if (gain := np.where(apt, held - foreign, 0).max()) > best:
-            best, lesson = gain, {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))}
+            best, lesson = (
+                gain,
+                {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))},
+            )
     return lesson
 
 

@@ -73,7 +73,9 @@ def oneness(mask: Array) -> float:
 def large_pieces(mask: Array) -> list[Array]:
     """The pieces of a mask that are more than crumbs, the largest first."""
     pieces = sorted(components(mask), key=np.count_nonzero, reverse=True)
-    return [piece for piece in pieces if np.count_nonzero(piece) >= max(2 * SMALLEST, 0.1 * np.count_nonzero(pieces[0]))]
+    return [
+        piece for piece in pieces if np.count_nonzero(piece) >= max(2 * SMALLEST, 0.1 * np.count_nonzero(pieces[0]))
+    ]
 
 
 def in_one_place(logits: Array, expected: Array | None = None) -> Array:

@@ -76,7 +76,10 @@ def loose_ends(footage: Footage) -> dict[int, Arrays]:
     """
     questions: dict[int, Arrays] = {}
     for later in range(1, len(footage)):
-        for chunk, other, own, theirs in ((later, later - 1, "openings", "endings"), (later - 1, later, "endings", "openings")):
+        for chunk, other, own, theirs in (
+            (later, later - 1, "openings", "endings"),
+            (later - 1, later, "endings", "openings"),
+        ):
             if footage[later].continues:
                 masks = footage[other][theirs][footage[other]["confidence"] >= SURE]
                 seen = np.concatenate([footage[chunk][own], footage[chunk]["asked_" + own]])

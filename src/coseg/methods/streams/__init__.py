@@ -1,0 +1,1 @@
+"""Yang et al. 2015, "Temporally object-based video co-segmentation"."""

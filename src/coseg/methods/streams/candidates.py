@@ -1,0 +1,95 @@
+"""Section 3.2: a video's streams, whole or bonded, as the states of the CRF."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.cluster import SpectralClustering
+
+from coseg.files import Array
+from coseg.methods.base import Footage
+from coseg.methods.stitching import best_pairs, overlaps
+from coseg.methods.streams.distances import REGIONS, mean_distances
+from coseg.vision.descriptors import COLOUR_BINS, normalised
+from coseg.vision.vectors import spread
+
+MANY, FEW = 20, 5  # groups of incomplete streams
+MANY_FROM = 100  # incomplete streams
+
+Member = tuple[int, int]  # a chunk, and a stream in it
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A stream through the whole video. Where several of its members share a frame, the first shows."""
+
+    members: list[Member]
+    score: float  # the mean of A, over 2 so that it lies in 0..1 as S does
+    saliency: float
+    features: Array  # of some of its regions
+    boxes: Array  # (frames, 2, 2); not a number where it is absent
+
+    @property
+    def likelihood(self) -> float:
+        """Within eq. 5."""
+        return max(self.score, self.saliency, 1e-6)
+
+
+def _stitched(footage: Footage, least: float) -> list[list[Member]]:
+    streams: list[list[Member]] = []
+    earlier: dict[int, list[Member]] = {}
+    for chunk, summary in enumerate(footage):
+        pairs = (
+            best_pairs(overlaps(summary["openings"], footage[chunk - 1]["endings"]), least) if summary.continues else []
+        )
+        current = {stream: earlier[before] for stream, before in pairs}
+        for stream in range(len(summary["scores"])):
+            if stream not in current:
+                streams.append(current.setdefault(stream, []))
+            current[stream].append((chunk, stream))
+        earlier = current
+    return streams
+
+
+def _candidate(footage: Footage, members: list[Member]) -> Candidate:
+    starts = np.cumsum([0, *(summary.length - summary.continues for summary in footage)])
+    values, shown_by = np.full((starts[-1], 6), np.nan), np.full(starts[-1], -1)
+    for place, (chunk, stream) in reversed(list(enumerate(members))):
+        summary = footage[chunk]
+        rows = np.column_stack(
+            [summary[name][stream].reshape(summary.length, -1) for name in ("scores", "saliency", "boxes")]
+        )
+        frames = np.flatnonzero(~np.isnan(rows[:, 0]))
+        values[frames + starts[chunk] - summary.continues] = rows[frames]
+        shown_by[frames + starts[chunk] - summary.continues] = place
+    shown_by = shown_by[shown_by >= 0]
+    sampled = [members[shown_by[place]] for place in spread(len(shown_by), REGIONS)]
+    features = [footage[chunk]["features"][stream, n] for n, (chunk, stream) in enumerate(sampled)]
+    score, saliency = np.nanmean(values[:, :2], axis=0)
+    return Candidate(members, score / 2, saliency, np.array(features, np.float32), values[:, 2:].reshape(-1, 2, 2))
+
+
+def _bonded(footage: Footage, streams: list[Candidate], groups: int | None, seed: int) -> list[Candidate]:
+    """Spectral clustering on colour, which joins what shows before and after an occlusion."""
+    groups = groups or (MANY if len(streams) >= MANY_FROM else FEW)
+    if len(streams) <= groups:
+        return streams
+    streams = sorted(streams, key=lambda stream: -stream.score)
+    colours = [np.mean([footage[c]["colours"][s] for c, s in stream.members], axis=0) for stream in streams]
+    distances = mean_distances([normalised(each)[None] for each in colours], np.ones(COLOUR_BINS))
+    with warnings.catch_warnings(action="ignore"):
+        clustering = SpectralClustering(groups, affinity="precomputed", assign_labels="cluster_qr", random_state=seed)
+        labels = clustering.fit_predict(np.exp(-3 * distances / max(distances.mean(), 1e-9)))
+    return [
+        _candidate(footage, [member for place in np.flatnonzero(labels == label) for member in streams[place].members])
+        for label in np.unique(labels)
+    ]
+
+
+def candidates_of(footage: Footage, overlap: float, groups: int | None, seed: int) -> list[Candidate]:
+    """Streams that span the video stay, those of one frame go, and the rest are bonded."""
+    streams = [_candidate(footage, members) for members in _stitched(footage, overlap)]
+    lengths = [np.count_nonzero(~np.isnan(stream.boxes[:, 0, 0])) for stream in streams]
+    whole = [stream for stream, length in zip(streams, lengths, strict=True) if length == len(stream.boxes)]
+    broken = [stream for stream, length in zip(streams, lengths, strict=True) if 1 < length < len(stream.boxes)]
+    return whole + _bonded(footage, broken, groups, seed)

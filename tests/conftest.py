@@ -1,0 +1,50 @@
+import shutil
+
+import pytest
+from scenes import PAINTED, paint_videos, with_painter
+
+import coseg
+from coseg.demo import write_demo_clips
+from coseg.models.store import models_folder
+from coseg.pipeline.preflight import prepare_models
+
+
+@pytest.fixture(autouse=True)
+def no_shared_cache(monkeypatch):
+    monkeypatch.delenv("COSEG_CACHE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def models():
+    prepare_models(models_folder(), "cpu", lambda *progress: None)
+
+
+@pytest.fixture(scope="session")
+def demo(models, tmp_path_factory):
+    """The real method's result on the demo's clips. Not to be changed."""
+    folder = tmp_path_factory.mktemp("demo")
+    return coseg.segment(write_demo_clips(folder), folder / "result")
+
+
+@pytest.fixture
+def demo_copy(demo, tmp_path):
+    return coseg.load(shutil.copytree(demo.path, tmp_path / "demo"))
+
+
+@pytest.fixture
+def painter():
+    """Puts a method that reads classes off flat colours in `hybrid`'s place, so that every mask is known exactly."""
+    with with_painter():
+        yield
+
+
+@pytest.fixture(scope="session")
+def painted_original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("painted")
+    with with_painter():
+        return coseg.segment(paint_videos(folder / "videos", PAINTED), folder / "result")
+
+
+@pytest.fixture
+def painted(painted_original, tmp_path):
+    return coseg.load(shutil.copytree(painted_original.path, tmp_path / "result"))

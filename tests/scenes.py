@@ -1,0 +1,152 @@
+"""Tiny scenes with known answers, and helpers that several tests share."""
+
+import os
+import subprocess
+import sys
+import time
+from fractions import Fraction
+from pathlib import Path
+from unittest.mock import patch
+
+import av
+import numpy as np
+from PIL import Image
+
+from coseg.methods.base import Analysis, Linked, Linking, Method
+from coseg.methods.classes import find_classes
+
+RED, GREEN, BLUE = range(3)
+# For each video, its objects: a colour, a row, and the frames in which it shows.
+PAINTED = {
+    "a": [(RED, 4, range(12)), (GREEN, 26, range(3, 9))],
+    "b": [(GREEN, 4, range(12)), (BLUE, 26, [0, 1, 2, 8, 9])],
+    "c": [(RED, 20, range(2, 12))],
+    "nothing": [],
+}
+
+
+def paint(objects, frames=12, size=(64, 48)):
+    """Rings of pure colour, each with a dot beside it, that move over grey."""
+    video = np.full((frames, size[1], size[0], 3), 90, np.uint8)
+    for colour, row, shown in objects:
+        for index in shown:
+            left = 2 + 2 * (index % 16)
+            video[index, row : row + 16, left : left + 16] = 255 * np.eye(3)[colour]
+            video[index, row + 6 : row + 10, left + 6 : left + 10] = 90
+            video[index, row + 2 : row + 6, left + 20 : left + 24] = 255 * np.eye(3)[colour]
+    return video
+
+
+def colour_mask(picture, colour):
+    return (picture[..., colour] > 180) & (picture.min(-1) < 80)
+
+
+def encode(path, pictures, codec="libx264", pix_fmt="yuv420p", stamps=None, options=None, prepare=None, metadata=None):
+    """Write a video at 10 frames a second, or with `stamps` in thousandths of a second."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file, av.open(file, "w") as container:
+        container.metadata.update(metadata or {})
+        stream = container.add_stream(codec, rate=10, options=options or {})
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
+        if stamps is not None:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(container, stream)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            if stamps is not None:
+                frame.pts, frame.time_base = stamps[index], Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def lossless(path, pictures, **more):
+    return encode(path, pictures, "ffv1", "bgr0", **more)
+
+
+def paint_videos(folder, videos):
+    return [lossless(folder / f"{name}.mkv", paint(objects)) for name, objects in videos.items()]
+
+
+class Painter(Method):
+    """A track for each pure colour in a video, and a class for each colour."""
+
+    version, longest, skips_still = 1, 4096, True
+
+    def __init__(self, options):
+        super().__init__(options)
+        self.needs_networks = False
+
+    def analyse(self, clip):
+        if log := os.environ.get("PAINTER_LOG"):
+            with Path(log).open("a") as file:
+                file.write(f"{os.getpid()}\n")
+        time.sleep(float(os.environ.get("PAINTER_SECONDS", 0)))
+        if (clip.pictures[0] == 1).all():
+            os.abort()
+        pictures = np.array(clip.pictures)
+        return Analysis({"colours": np.flatnonzero([colour_mask(pictures, colour).any() for colour in range(3)])}, {})
+
+    def link(self, videos, known):
+        colours = [np.unique(np.concatenate([chunk["colours"] for chunk in footage])) for footage in videos]
+        looks = np.eye(3)[np.concatenate(colours)]
+        groups = find_classes(looks, np.ones(len(looks)), known, 0.5, self.options.classes)
+        linked = []
+        for footage, own in zip(videos, colours, strict=True):
+            plans = [{"pieces": 1 + np.searchsorted(own, chunk["colours"])} for chunk in footage]
+            linked.append(Linked(groups[: len(own)], 0.9 - 0.2 * own, np.eye(3)[own], plans))
+            groups = groups[len(own) :]
+        return Linking(linked)
+
+    def render(self, clip, analysis, plan):
+        for picture in clip.pictures:
+            labels = np.zeros(clip.shape, np.int32)
+            for colour, piece in zip(analysis.summary["colours"], plan["pieces"], strict=True):
+                labels[colour_mask(picture, colour)] = piece
+            yield labels
+
+
+def with_painter():
+    return patch("coseg.pipeline.run.make_method", Painter)
+
+
+def command_line(*arguments, painter=False):
+    start = "import scenes; scenes.with_painter().start(); " if painter else ""
+    return [sys.executable, "-c", f"{start}from coseg.cli.app import main; main()", *map(str, arguments)]
+
+
+def environment(**more):
+    return {**os.environ, "PYTHONPATH": str(Path(__file__).parent), "COLUMNS": "200", **more}
+
+
+def command(*arguments, painter=False, status=0, cwd=None, **variables):
+    """Run `coseg`, check its exit status, and return all that it printed."""
+    done = subprocess.run(
+        command_line(*arguments, painter=painter), capture_output=True, text=True, cwd=cwd, env=environment(**variables)
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
+def pngs(folder):
+    masks = Path(folder) / "masks"
+    return {path.relative_to(masks).as_posix(): np.array(Image.open(path)) for path in sorted(masks.rglob("*.png"))}
+
+
+def assert_same_masks(first, second):
+    first, second = pngs(first), pngs(second)
+    assert first and first.keys() == second.keys()
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def track_of(result, video, colour):
+    """In a painted result."""
+    (track,) = (t for t in result.tracks if t.video == video and abs(t.confidence - (0.9 - 0.2 * colour)) < 0.01)
+    return track
+
+
+def iou(first, second):
+    return (first & second).sum() / max(1, (first | second).sum())

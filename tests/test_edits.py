@@ -1,0 +1,137 @@
+import numpy as np
+import pandas
+import pytest
+from scenes import BLUE, GREEN, RED, assert_same_masks, command, lossless, paint, pngs, track_of
+
+import coseg
+from coseg import UsageError
+from coseg.result.record import VOID, Record
+
+
+def assert_files_follow(result):
+    files, fresh = pngs(result.path), coseg.load(result.path)
+    for name, masks in fresh.masks.items():
+        assert all(np.array_equal(files[f"{name}/{index:05d}.png"], mask) for index, mask in enumerate(masks))
+
+
+def test_class_edits(painted, painted_original):
+    red, green, blue = (track_of(painted, *each).class_id for each in (("a", RED), ("a", GREEN), ("b", BLUE)))
+    command("edit", painted.path, "--rename", f"{red}=duck", "--merge", f"duck,{green}", "--drop", blue)
+    edited = coseg.load(painted.path)
+    assert [(entry.id, entry.name) for entry in edited.classes] == [(red, "duck")]
+    assert set(np.unique(edited.masks["b"][0])) == {0, red} and not edited.masks["b"][0][26:].any()
+    assert "duck" in (painted.path / "report.html").read_text()
+    assert_files_follow(edited)
+    command("edit", painted.path, "--undo")
+    assert_same_masks(painted.path, painted_original.path)
+
+
+@pytest.mark.parametrize("by_example", [False, True])
+def test_a_split_goes_by_appearance(painted, by_example):
+    red, green = track_of(painted, "a", RED), track_of(painted, "a", GREEN)
+    painted.merge(red.class_id, green.class_id)
+    ids = painted.split(red.class_id, examples=[red.id, green.id]) if by_example else painted.split(red.class_id, 2)
+    assert ids == [red.class_id, 4]
+    assert track_of(painted, "c", RED).class_id == track_of(painted, "a", RED).class_id
+    assert (
+        track_of(painted, "b", GREEN).class_id
+        == track_of(painted, "a", GREEN).class_id
+        != track_of(painted, "a", RED).class_id
+    )
+
+
+def test_track_edits(painted):
+    red, green, other = track_of(painted, "a", RED).id, track_of(painted, "a", GREEN).id, track_of(painted, "c", RED).id
+    later = painted.cut(red, 6)
+    assert [painted.instances["a"][index][4, 2 + 2 * index] for index in (5, 6)] == [red, later]
+    painted.join(red, later)
+    painted.delete_frames(red, 2, 3)
+    assert [bool((mask == red).any()) for mask in painted.instances["a"][:7]] == [1, 1, 0, 0, 1, 1, 1]
+    command("edit", painted.path, "--move", f"{green}=goose", "--reviewed", green, "--drop-track", other)
+    table = pandas.DataFrame(coseg.load(painted.path).table()).set_index("track")
+    assert other not in table.index and table.loc[red, "frames"] == 10
+    assert table.loc[green, ["class", "reviewed", "first_frame", "last_frame"]].tolist() == ["goose", True, 3, 8]
+    assert_files_follow(painted)
+
+
+def test_random_edits_can_all_be_undone(painted, painted_original):
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        one, other = (painted.tracks[place] for place in random.integers(len(painted.tracks), size=2))
+        frame = int(random.integers(12))
+        edit, *arguments = [
+            (painted.cut, one.id, frame),
+            (painted.join, one.id, other.id),
+            (painted.delete_frames, one.id, frame, frame),
+            (painted.move, one.id, other.class_id),
+            (painted.merge, one.class_id, other.class_id),
+            (painted.split, one.class_id, 2),
+        ][random.integers(6)]
+        try:
+            edit(*arguments)
+        except UsageError:
+            continue
+    assert len(painted.record.history) > 15
+    assert_files_follow(painted)
+    while painted.record.history:
+        painted.undo()
+    assert (painted.classes, painted.tracks) == (painted_original.classes, painted_original.tracks)
+    assert_same_masks(painted.path, painted_original.path)
+
+
+@pytest.mark.parametrize(
+    "bad", [("--drop", "9"), ("--cut", "1"), ("--rename", "2=x"), ("--join", "1"), ("--split", "3=7")]
+)
+def test_an_edit_is_whole_or_nothing(painted, bad):
+    before = (painted.path / "result.json").read_bytes()
+    assert len(command("edit", painted.path, "--rename", "1=x", *bad, status=2).splitlines()) == 1
+    assert (painted.path / "result.json").read_bytes() == before
+
+
+def test_edits_survive_more_videos(painted, painter, tmp_path):
+    red, green, blue = (track_of(painted, *each).class_id for each in (("a", RED), ("a", GREEN), ("b", BLUE)))
+    with painted.editing():
+        painted.rename(red, "ring")
+        painted.merge(red, green)
+        painted.drop(blue)
+    video = lossless(tmp_path / "more" / "a.mkv", paint([(GREEN, 4, range(9)), (BLUE, 26, range(12))]))
+    grown = coseg.segment(video, painted.path)
+    assert grown.classes == painted.classes and grown.tracks[:-1] == painted.tracks
+    assert (grown.tracks[-1].video, grown.tracks[-1].class_id) == ("more_a", red)
+    assert_files_follow(grown)
+
+
+def test_an_edited_video_is_kept_when_its_file_changes(painter, tmp_path):
+    video = lossless(tmp_path / "a.mkv", paint([(RED, 4, range(12))]))
+    result = coseg.segment(video, tmp_path / "out")
+    result.delete_frames(1, 0, 3)
+    again = coseg.segment(lossless(video, paint([(BLUE, 4, range(12))])), result.path)
+    assert again.tracks == result.tracks and "edited tracks are kept" in again.failed[0].reason
+
+
+def test_relinking_keeps_names_and_can_be_undone(painted, painter):
+    red, green = (track_of(painted, "a", colour).class_id for colour in (RED, GREEN))
+    painted.rename(red, "ring")
+    painted.move(track_of(painted, "c", RED).id, green)
+    relinked = coseg.segment(painted.video("a").source, painted.path, relink=True)
+    assert track_of(relinked, "c", RED).class_id == red and relinked.record.classes[red].name == "ring"
+    relinked.undo()
+    assert relinked.tracks == painted.tracks
+    assert_files_follow(relinked)
+
+
+def test_past_254_classes_masks_are_deep(painted):
+    record = Record()
+    assert VOID not in [record.add_class() for _ in range(300)]
+    track = track_of(painted, "c", RED)
+    with painted.editing():
+        for number in range(260):
+            last = painted.move(track.id, f"kind {number}")
+    assert last > 255 and pngs(painted.path)["c/00005.png"].max() == last
+    assert pngs(painted.path)["nothing/00000.png"].dtype == np.uint16
+
+
+def test_a_notebook_shows_the_contact_sheet(painted):
+    painted.rename(1, "<script>")
+    sheet = painted._repr_html_()
+    assert sheet.count("data:image/jpeg") == 5 and "&lt;script&gt;" in sheet and "<script>" not in sheet
