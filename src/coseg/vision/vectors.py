@@ -30,3 +30,9 @@ def prototypes(vectors: Array, count: int) -> Array:
         members = (vectors @ centres.T).argmax(1) == np.arange(count)[:, None]
         centres = unit(members.astype(np.float32) @ vectors + 1e-3 * centres)
     return centres
+
+
+def ridge(inputs: Array, targets: Array, weights: Array, penalty: float) -> Array:
+    """The coefficients of a weighted least-squares fit that are held small by `penalty`."""
+    weighted = inputs.T * weights
+    return np.asarray(np.linalg.solve(weighted @ inputs + penalty * np.eye(inputs.shape[1]), weighted @ targets))

@@ -1,7 +1,7 @@
 """Step 2: where objects probably are, from motion and DINOv2's attention."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def _saturate(ratio: Array) -> Array:
     return np.asarray(ratio**2 / (1 + ratio**2))
 
 
-def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array], still: bool) -> list[Cues]:
+def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array]) -> list[Cues]:
     """Share each patch's cues with the patches like it, in its own keyframe and the next on either side.
 
     A leg that stands still gains from the body that moves; whatever resembles the picture's rim loses.
@@ -66,10 +66,15 @@ def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array], s
         weights = np.exp((own @ np.concatenate(patches[near]).T - 1) / LIKENESS)
         shared = weights @ np.concatenate(raw[near]) / weights.sum(1, keepdims=True)
         motion, attention, rimlike = shared.T.reshape(3, *shape)
-        motion = attention if still else motion
         moving = np.maximum(STILL_CREDIT + (1 - STILL_CREDIT) * motion, attention - SUBJECT)
         cues.append(Cues(motion, np.sqrt(moving * attention) * (1 - rimlike), descriptions[index].patches))
     return cues
+
+
+def subject_cue(description: Description) -> Array:
+    """Evidence where there is no motion to go by, with a peak of 1."""
+    (cues,) = gather_cues([replace(description, attention=3 * description.attention)], [np.ones((1, 1))])
+    return np.asarray((cues.evidence / cues.evidence.max()) ** 2)
 
 
 def likeness_cues(description: Description, inside: Array, outside: Array) -> Cues:

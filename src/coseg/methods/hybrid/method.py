@@ -14,6 +14,7 @@ from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
 from coseg.methods.hybrid.packing import pack, unpack
 from coseg.methods.hybrid.parting import lessons
+from coseg.methods.hybrid.photos import classifiers, kinds_of
 from coseg.methods.hybrid.revising import revise
 from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
 from coseg.methods.hybrid.zoom import sharpened
@@ -35,8 +36,18 @@ class Hybrid(Method):
     def analyse(self, clip: Clip) -> Analysis:
         keyframes = Keyframes.of(self.networks, clip, self.effort)
         scouts = keyframes.scouts()
-        cues = gather_cues(list(scouts.values()), [own_motion(clip.pictures, key) for key in scouts], len(scouts) == 1)
-        return pack(keyframes, gather_objects(keyframes, dict(zip(scouts, cues, strict=True))))
+        if self.options.photos:  # their objects are found in the second look
+            analysis = pack(keyframes, objects := [])
+            analysis.summary.update(kinds_of(scouts[0]))
+        else:
+            cues = gather_cues(list(scouts.values()), [own_motion(clip.pictures, key) for key in scouts])
+            objects = gather_objects(keyframes, dict(zip(scouts, cues, strict=True)))
+            analysis = pack(keyframes, objects)
+        if self.options.scene:
+            from coseg.methods.hybrid.scenery import with_scenery  # it needs numba, which is slow to load
+
+            return with_scenery(analysis, scouts, objects)
+        return analysis
 
     def _tracks(self, videos: Sequence[Footage]) -> list[tuple[int, Track]]:
         rejoin = not self.options.photos
@@ -53,6 +64,10 @@ class Hybrid(Method):
         if turn:
             for video, footage in enumerate(videos):
                 questions |= {(video, chunk): question for chunk, question in loose_ends(footage).items()}
+        elif self.options.photos and videos:
+            places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
+            taught = classifiers([videos[video][chunk] for video, chunk in places])
+            questions = {place: {"classifier": weights} for place, weights in zip(places, taught, strict=True)}
         elif len(videos) > 1 and (tracks := [each for each in self._tracks(videos) if each[1].confidence >= SURE]):
             for place, lesson in lessons(videos, tracks, self._classes(tracks, Known(), None)[1]).items():
                 video, track = tracks[place]
@@ -76,6 +91,10 @@ class Hybrid(Method):
                 for chunk, stream in track.members:
                     plans[chunk]["pieces"][stream] = piece
             linked.append(Linked(groups[rows], confidence[rows], looks[rows], plans))
+        if self.options.scene:
+            from coseg.methods.hybrid.scenery import link_scenery
+
+            linked = list(link_scenery(videos, linked, known))
         return Linking(linked)
 
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
@@ -86,7 +105,13 @@ class Hybrid(Method):
             logits = {piece: resample(stream[key].logits, clip.shape) for piece, stream in streams if key in stream}
             return {piece: self._closer(clip.pictures[key], own) for piece, own in logits.items() if own.max() > 0}
 
-        return carry(clip.pictures, keys, map(masks, keys), self.effort.flow_side)
+        objects = carry(clip.pictures, keys, map(masks, keys), self.effort.flow_side)
+        if self.options.scene:
+            from coseg.methods.hybrid.scenery import paint_scenery
+
+            scenery = paint_scenery(clip, analysis, plan["pieces"][len(streams) :])
+            return (np.where(front > 0, front, behind) for front, behind in zip(objects, scenery, strict=True))
+        return objects
 
     def _closer(self, picture: Array, logits: Array) -> Array:
         left, top, right, bottom = box_of(logits > 0)

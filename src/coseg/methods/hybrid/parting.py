@@ -17,12 +17,12 @@ from coseg.methods.hybrid.zoom import Zoom
 from coseg.methods.looks import GREY, look_of
 from coseg.models.networks import patch_grid
 from coseg.vision.regions import resample
-from coseg.vision.vectors import unit
+from coseg.vision.vectors import ridge, unit
 
 TEACHERS = 6  # tracks of a class that show what it is made of
 RIVAL_CLASSES = 6
-HELD = 0.38  # the mean cosine from which a teacher's parts are all in an object
-FOREIGN = 0.31  # the mean cosine under which much of an object is not in the teacher
+HELD = 0.36  # the mean cosine from which a teacher's parts are all in an object
+FOREIGN = 0.33  # the mean cosine under which much of an object is not in the teacher
 KIN = 0.6  # the cosine of looks from which an object is of the teacher's kind as it is
 PATCHES = 500
 RIDGE = 3.0
@@ -91,8 +91,7 @@ def _taught_side(patches: Array, inside: Array, lesson: Arrays) -> Array:
     low, high = np.percentile(likeness, (25, 95))
     signs = 1.0 * (likeness >= (low + 2 * high) / 3) - (likeness < (2 * low + high) / 3)
     weights = np.count_nonzero(signs) / 2 * np.abs(signs) / np.equal.outer(signs, signs).sum(1)
-    weighted = own.T * weights
-    return np.asarray(patches @ np.linalg.solve(weighted @ own + RIDGE * np.eye(own.shape[1]), weighted @ signs))
+    return np.asarray(patches @ ridge(own, signs, weights, RIDGE))
 
 
 def _find_part(zoom: Zoom, key: int, lesson: Arrays) -> tuple[float, Proposal] | None:

@@ -8,6 +8,7 @@ from coseg.methods.hybrid.densifying import add_keyframe
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.packing import Found, describe, pack, unpack
 from coseg.methods.hybrid.parting import part
+from coseg.methods.hybrid.photos import subjects
 from coseg.methods.hybrid.proposals import Proposal, propose
 from coseg.methods.hybrid.tracking import Stream, follow, mean_quality
 from coseg.vision.regions import iou, resample
@@ -40,7 +41,7 @@ def _seed_from(keyframes: Keyframes, key: int, glimpse: Array) -> Proposal | Non
 
 
 def revise(keyframes: Keyframes, analysis: Analysis, question: Arrays) -> Analysis:
-    objects = unpack(analysis)
+    objects = subjects(keyframes, question["classifier"]) if "classifier" in question else unpack(analysis)
     if "example" in question:
         add_keyframe(keyframes, [found.stream for found in objects], place := int(question["place"]))
         objects = _with_seed(keyframes, objects, place, Proposal(question["example"], 1.0))

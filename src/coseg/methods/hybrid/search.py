@@ -38,7 +38,7 @@ class Search(Hybrid):
     """`hybrid` with one example in place of its cues. The example's video is the first."""
 
     def __init__(self, options: Options, picture: Array, prompt: Prompt) -> None:
-        super().__init__(options)
+        super().__init__(options.model_copy(update={"photos": False, "scene": False}))
         rivals = list(ask(self.networks, self._alone(picture)[0], prompt))
         if not rivals:
             raise UsageError("no object was found there; draw a box around it")

@@ -53,20 +53,19 @@ def _stitched(footage: Footage, least: float) -> list[list[Member]]:
 
 def _candidate(footage: Footage, members: list[Member]) -> Candidate:
     starts = np.cumsum([0, *(summary.length - summary.continues for summary in footage)])
-    values, shown_by = np.full((starts[-1], 6), np.nan), np.full(starts[-1], -1)
+    boxes, shown_by = np.full((starts[-1], 4), np.nan), np.full(starts[-1], -1)
     for place, (chunk, stream) in reversed(list(enumerate(members))):
         summary = footage[chunk]
-        rows = np.column_stack(
-            [summary[name][stream].reshape(summary.length, -1) for name in ("scores", "saliency", "boxes")]
-        )
-        frames = np.flatnonzero(~np.isnan(rows[:, 0]))
-        values[frames + starts[chunk] - summary.continues] = rows[frames]
-        shown_by[frames + starts[chunk] - summary.continues] = place
+        own = np.flatnonzero(~np.isnan(summary["scores"][stream]))
+        frames = own + starts[chunk] - summary.continues
+        boxes[frames], shown_by[frames] = summary["boxes"][stream, own], place
     shown_by = shown_by[shown_by >= 0]
     sampled = [members[shown_by[place]] for place in spread(len(shown_by), REGIONS)]
     features = [footage[chunk]["features"][stream, n] for n, (chunk, stream) in enumerate(sampled)]
-    score, saliency = np.nanmean(values[:, :2], axis=0)
-    return Candidate(members, score / 2, saliency, np.array(features, np.float32), values[:, 2:].reshape(-1, 2, 2))
+    score, saliency = (
+        np.nanmean(np.concatenate([footage[c][name][s] for c, s in members])) for name in ("scores", "saliency")
+    )
+    return Candidate(members, score / 2, saliency, np.array(features, np.float32), boxes.reshape(-1, 2, 2))
 
 
 def _bonded(footage: Footage, streams: list[Candidate], groups: int | None, seed: int) -> list[Candidate]:

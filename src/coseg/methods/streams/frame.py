@@ -1,5 +1,6 @@
 """One frame as a graph of superpixels. A region is a boolean row over them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,10 +12,12 @@ from coseg.vision.compiled import compiled
 from coseg.vision.descriptors import COLOUR_BINS, FLOW_BINS, colour_bins, flow_bins
 from coseg.vision.flow import camera_flow, pixel_grid
 from coseg.vision.graphcut import graph_cut
-from coseg.vision.superpixels import borders, histograms, lab, means
+from coseg.vision.superpixels import borders, consistent_superpixels, histograms, lab, means
 
 LOOSE = 0.25  # the margin of the box that holds a region's surroundings, as a share of the region's
-KEEP = 1.0  # the gain of a superpixel that stays as the warp has it
+FLOW_NOISE = 0.08  # pixels a frame
+FAST_SHARE = 0.3  # of the fastest motion, that counts as noise too, since flow spills over outlines
+KEEP = 0.6  # the gain of a superpixel that stays as the warp has it
 SMOOTHNESS = 2.0
 
 
@@ -25,7 +28,7 @@ class Frame:
     areas: Array
     places: Array  # x and y
     colours: Array  # Lab
-    motion: Array  # less the camera's, in units of the frame's largest
+    motion: Array  # less the camera's; its length nears 1 as it rises over the frame's noise
     colour_counts: Array
     flow_counts: Array
     edges: Array
@@ -36,6 +39,7 @@ class Frame:
     def of(cls, picture: Array, flow: Array, labels: Array, ids: Array) -> Self:
         count = len(ids)
         motion = means(labels, flow - camera_flow(flow))
+        speed = np.linalg.norm(motion, axis=1, keepdims=True)
         rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
         return cls(
             labels,
@@ -43,7 +47,7 @@ class Frame:
             np.bincount(labels.ravel()).astype(np.float32),
             means(labels, pixel_grid(*labels.shape)),
             means(labels, lab(picture)),
-            motion / max(0.3, np.percentile(np.linalg.norm(motion, axis=1), 97)),
+            motion / np.hypot(speed, FLOW_NOISE + 3 * np.median(speed) + FAST_SHARE * np.percentile(speed, 98)),
             histograms(labels, colour_bins(picture), count, COLOUR_BINS).astype(np.float32),
             histograms(labels, flow_bins(flow), count, 2 * FLOW_BINS).astype(np.float32),
             *borders(labels),
@@ -56,6 +60,11 @@ class Frame:
         first, second = self.edges.T
         colour, motion = (np.linalg.norm(each[first] - each[second], axis=1) for each in (self.colours, self.motion))
         return np.asarray(1 - np.exp(-colour / 30 - 2 * motion), np.float32)
+
+    @cached_property
+    def smoothness(self) -> Array:
+        """What it costs to cut each edge."""
+        return np.asarray(SMOOTHNESS * self.lengths / self.areas.mean() ** 0.5 * (1 - self.boundaries) ** 2, np.float64)
 
     @cached_property
     def codes(self) -> Array:
@@ -88,8 +97,12 @@ class Frame:
 
     def refine(self, regions: Array) -> Array:
         """Each region after a graph cut, on its own colours against those around it."""
-        weights = SMOOTHNESS * self.lengths / self.areas.mean() ** 0.5 * (1 - self.boundaries) ** 2
-        return _refine(regions, self.surroundings(regions), self.codes, self.edges, weights.astype(np.float64))
+        return _refine(regions, self.surroundings(regions), self.codes, self.edges, self.smoothness)
+
+
+def frames_of(pictures: Sequence[Array], flows: Sequence[Array], count: int) -> list[Frame]:
+    segmented = consistent_superpixels(pictures, flows, count)
+    return [Frame.of(picture, flow, *each) for picture, flow, each in zip(pictures, flows, segmented, strict=True)]
 
 
 @compiled

@@ -12,16 +12,23 @@ from coseg.methods.stitching import glimpses
 from coseg.methods.streams import crf
 from coseg.methods.streams.candidates import Candidate, candidates_of
 from coseg.methods.streams.distances import REGIONS, mean_distances
-from coseg.methods.streams.frame import Frame
+from coseg.methods.streams.frame import Frame, frames_of
 from coseg.methods.streams.growing import Stream, expand, grow_streams
-from coseg.methods.streams.proposals import Ranked, attention_of, flow_distance, grouped_regions, sam_regions
+from coseg.methods.streams.proposals import (
+    Ranked,
+    attention_of,
+    figure_of,
+    flow_distance,
+    grouped_regions,
+    sam_regions,
+    seeded_regions,
+)
 from coseg.methods.streams.refinement import refine
 from coseg.methods.streams.saliency import co_saliency, saliency_score
 from coseg.models.networks import FEATURES, Description, patch_grid
 from coseg.vision.descriptors import COLOUR_BINS, SHAPE_BINS, normalised, shape_histogram
 from coseg.vision.flow import dis_flow, grey
 from coseg.vision.regions import resample
-from coseg.vision.superpixels import consistent_superpixels
 from coseg.vision.vectors import unit
 
 SUPERPIXELS = 1500
@@ -35,7 +42,7 @@ def _flows(pictures: Sequence[Array]) -> list[Array]:
 
 
 class Streams(PaperMethod):
-    version = 1
+    version = 2
     most_frames = 5000
     most_videos = 50
 
@@ -46,10 +53,7 @@ class Streams(PaperMethod):
     def analyse(self, clip: Clip) -> Analysis:
         options, pictures = self.options, [reduced(picture, self.options.size) for picture in clip.pictures]
         flows = _flows(pictures)
-        segmented = consistent_superpixels(pictures, flows, options.superpixels or SUPERPIXELS)
-        frames = [
-            Frame.of(picture, flow, *each) for picture, flow, each in zip(pictures, flows, segmented, strict=True)
-        ]
+        frames = frames_of(pictures, flows, options.superpixels or SUPERPIXELS)
         deep = self.networks.describe(clip.pictures, patch_grid(clip.shape, NETWORK_PATCHES)) if self.deep else []
         ranked = self._propose(clip, frames, deep)
         if options.expand:
@@ -60,18 +64,20 @@ class Streams(PaperMethod):
         return self._pack(pictures, ranked, deep, streams)
 
     def _propose(self, clip: Clip, frames: Sequence[Frame], deep: Sequence[Description]) -> list[Ranked]:
-        attention: list[Array | None] = [None] * len(frames)
         if deep:
-            attention = [attention_of(*pair) for pair in zip(frames, deep, strict=True)]
-        regions = [
-            grouped_regions(frame) if own is None else sam_regions(self.networks, picture, frame, own)
-            for picture, frame, own in zip(clip.pictures, frames, attention, strict=True)
-        ]
+            figures = [attention_of(*pair) for pair in zip(frames, deep, strict=True)]
+            regions = [sam_regions(self.networks, *each) for each in zip(clip.pictures, frames, figures, strict=True)]
+        else:
+            figures = [figure_of(frame) for frame in frames]
+            pairs = zip(frames, figures, strict=True)
+            regions = [
+                np.concatenate([seeded_regions(frame, figure), grouped_regions(frame)]) for frame, figure in pairs
+            ]
         distances = np.concatenate([flow_distance(*pair) for pair in zip(frames, regions, strict=True)])
         usual, most = max(1e-6, distances.sum() / max(1, len(distances))), max(PROPOSALS, self.options.first_streams)
         ranked = [
             Ranked(frame, own, usual, each[:0], np.zeros(0))
-            for frame, own, each in zip(frames, attention, regions, strict=True)
+            for frame, own, each in zip(frames, figures, regions, strict=True)
         ]
         for each, own in zip(ranked, regions, strict=True):
             each.add(own, most)
