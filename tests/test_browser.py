@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from scenes import GREEN, RED, command_line, environment, pngs, track_of
 
 import coseg
-from scenes import GREEN, RED, command_line, environment, pngs, track_of
 
 HOSTILE = "</script><img src=x onerror=alert(1)>犬"
 

@@ -2,11 +2,11 @@ import json
 from dataclasses import replace
 
 import pytest
+from scenes import BLUE, GREEN, RED, command, track_of
 
 import coseg
 from coseg import UsageError
 from coseg.pipeline.hint_file import read_hints
-from scenes import BLUE, GREEN, RED, command, track_of
 
 CLEAN = "video,frame,time,x,y,left,top,right,bottom,class\nlawn,3,,10.5,20,,,,,犬\npark,,1.5,,,1,2,30,40,background\n"
 ROWS = [

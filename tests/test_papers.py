@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scenes import assert_same_masks, command, iou, lossless
 
 import coseg
 from coseg import UsageError
@@ -13,7 +14,6 @@ from coseg.methods.streams.distances import mean_distances
 from coseg.vision.descriptors import colour_bins, shape_histogram
 from coseg.vision.flow import dis_flow, grey, tvl1_flow
 from coseg.vision.superpixels import consistent_superpixels, means
-from scenes import assert_same_masks, command, iou, lossless
 
 SIZE = (144, 96)
 SCENES = {
@@ -112,7 +112,7 @@ def test_deep_features(models, tmp_path, method):
 
 @pytest.mark.parametrize("method", ["ddcrp", "streams"])
 def test_odd_videos_and_several_chunks(tmp_path, method):
-    long, shown = staged("grass", [Actor("cup", (0.2, 0.5), (0.8, 0.5), 0.5)], 100)
+    long, _ = staged("grass", [Actor("cup", (0.2, 0.5), (0.8, 0.5), 0.5)], 100)
     videos = {
         "long": long[:, ::2, ::2],
         "one": long[:1],

@@ -2,13 +2,13 @@
 
 import json
 import os
-import sys
-from pathlib import Path
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections import namedtuple
+from pathlib import Path
 
 import av
 import numpy as np

@@ -89,8 +89,8 @@ class Options(Choices):
         None, "Groups of incomplete streams; by default 20 or 5, by their number.", ge=1
     )
     colour_weight: Annotated[float, STREAMS, Incidental] = option(2.0, "Weight of colour against shape (eq. 7).", ge=0)
-    intra_weight: Annotated[float, STREAMS, Incidental] = option(0.5, "Alpha 1, within a video (eq. 4).", ge=0)
-    inter_weight: Annotated[float, STREAMS, Incidental] = option(0.1, "Alpha 2, between videos (eq. 4).", ge=0)
+    intra_weight: Annotated[float, STREAMS, Incidental] = option(0.1, "Alpha 1, within a video (eq. 4).", ge=0)
+    inter_weight: Annotated[float, STREAMS, Incidental] = option(0.02, "Alpha 2, between videos (eq. 4).", ge=0)
     expand: Annotated[bool, STREAMS] = option(True, "Warp proposals into neighbouring frames.")
     refine: Annotated[bool, STREAMS, Incidental] = option(True, "Refine the masks by a pixel-level graph cut.")
 

@@ -70,12 +70,12 @@ def _confusion(true: Runs, found: Runs, shape: tuple[int, int]) -> Array:
     rows, columns = (
         runs.values[np.searchsorted(own, both)].astype(int) for runs, own in zip((true, found), ends, strict=True)
     )
-    table = np.bincount(rows * shape[1] + columns, np.diff(both, prepend=0), shape[0] * shape[1]).reshape(shape)
+    table: Array = np.bincount(rows * shape[1] + columns, np.diff(both, prepend=0), shape[0] * shape[1]).reshape(shape)
     table[VOID] = 0
     return table
 
 
-def _tally(result: Snapshot, name: str, truth: dict[int, Runs], shape: tuple[int, int]) -> Tally:
+def tally_of(result: Snapshot, name: str, truth: dict[int, Runs], shape: tuple[int, int]) -> Tally:
     tally, everything = Tally(np.zeros(shape), [], [], set(), False), np.zeros(shape)
     is_object = ~np.isin(np.arange(shape[0]), (0, VOID))
     for true, found in _frames(result, name, truth):
@@ -83,9 +83,7 @@ def _tally(result: Snapshot, name: str, truth: dict[int, Runs], shape: tuple[int
         union = table.sum() - table[0, 0]
         tally.js.append(table[1:, 1:].sum() / union if union else 1.0)
         counted = true.through(np.arange(shape[0]) != VOID).image()
-        tally.fs.append(
-            boundary_f(true.through(is_object).image(), found.through(result.class_of > 0).image() & counted)
-        )
+        tally.fs.append(boundary_f(true.through(is_object).image(), (found.image() > 0) & counted))
         tally.labels.update(np.flatnonzero(table.sum(0) > VISIBLE * table.sum()).tolist())
         everything += table
         if not table[UNCLASSED].any():
@@ -117,7 +115,7 @@ def evaluate(result: Snapshot, folder: Path, instances: Path | None) -> Scores:
     shape = max(highest, VOID) + 1, int(result.class_of.max()) + 1
     with ThreadPoolExecutor(4) as threads:
         tallies = dict(
-            zip(truth, threads.map(lambda name: _tally(result, name, truth[name], shape), truth), strict=True)
+            zip(truth, threads.map(lambda name: tally_of(result, name, truth[name], shape), truth), strict=True)
         )
     tables = [tally.counts for tally in tallies.values()]
     total = np.sum(tables, axis=0)

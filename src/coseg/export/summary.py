@@ -19,7 +19,7 @@ def _rows(selection: Selection, part: Part, damage: dict[str, str]) -> Iterator[
     video, members = part.video, defaultdict(list)
     head = video.name, str(selection.result.source(video).path), video.captured
     left_out = len(selection.result.tracks_in[video.name]) - len(part.tracks)
-    note = "; ".join(filter(None, (damage.get(video.source), left_out and f"{left_out} tracks are left out")))
+    note = "; ".join(filter(None, (damage.get(video.source), f"{left_out} tracks are left out" * (left_out > 0))))
     for track in part.tracks.values():
         members[track.class_id].append(track)
     for class_id, tracks in sorted(members.items()):

@@ -108,7 +108,7 @@ def _video_rows(
 def _missing_end(decoder: Decoder, frames: Array) -> str:
     """Name a file that ends cleanly but early: its index, or its stated length, promises more."""
     size = decoder.container.size
-    if any(entry.pos >= size for entry in decoder.stream.index_entries[-1:]):
+    if size and any(entry.pos >= size for entry in decoder.stream.index_entries[-1:]):
         return "it is cut off before its end"
     # Matroska states the video's own length; the container's may be that of a longer sound track.
     stated = decoder.stream.metadata.get("DURATION", "").split(":")

@@ -20,6 +20,7 @@ class Clip:
     pictures: Sequence[Array]
     interval: float  # the usual seconds between two of them
     continues: bool = False  # the first picture is the last of the chunk before
+    holds: Sequence[int] = ()  # the frames that each picture but the last stands for
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from coseg.vision.vectors import unit
 
 LOOK = 2 * FEATURES
 PATCHES = 130
+FLATNESS = 4  # the higher, the flatter an object must be to keep what it shares with its silhouette
 GREY = np.array((124, 116, 104), np.uint8)  # what the network's normalisation takes to zero
 
 
@@ -25,5 +26,5 @@ def look_of(networks: Networks, picture: Array, mask: Array) -> tuple[Array, Arr
     weights = resample(inside, descriptions[0].attention.shape)
     own, flat = (np.stack([each.token, unit(np.tensordot(weights, each.patches, 2))]) for each in descriptions)
     shared = (own * flat).sum(1, keepdims=True)
-    look = unit(own - shared * (1 - shared**4) * flat)  # an object that is flat keeps its look
+    look = unit(own - shared * (1 - np.abs(shared) ** FLATNESS) * flat)  # an object that is flat keeps its look
     return unit(look.ravel()), descriptions[0].patches[weights >= 0.5 * weights.max()]

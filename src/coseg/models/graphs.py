@@ -62,7 +62,7 @@ def build_graphs(models: Path) -> None:
 
     from coseg.models import modules
 
-    torch.onnx.register_custom_op_symbolic("aten::_upsample_bicubic2d_aa", _smooth_bicubic, OPSET)
+    torch.onnx.utils.register_custom_op_symbolic("aten::_upsample_bicubic2d_aa", _smooth_bicubic, OPSET)
     logging.disable(logging.WARNING)
     for name in missing_graphs(models):
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):

@@ -44,7 +44,7 @@ class Describer(nn.Module):
 class Sam(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.model = Sam2VideoModel.from_pretrained(folder, attn_implementation="eager")
+        self.model: Any = Sam2VideoModel.from_pretrained(folder, attn_implementation="eager")
 
 
 class Encoder(Sam):

@@ -33,7 +33,8 @@ class Chunk:
         return height, width
 
     def clip(self, longest: int) -> Clip:
-        return Clip(list(read_frames(self.source, self.rows, longest)), self.interval, self.continues)
+        holds = np.bincount(self.shown, minlength=len(self.rows))[:-1].tolist()
+        return Clip(list(read_frames(self.source, self.rows, longest)), self.interval, self.continues, holds)
 
 
 def choose_frames(frames: Array, options: Options, source: Source) -> Array:

@@ -51,6 +51,7 @@ def run(
             record = job.complete(items)
             if placed:
                 apply_hints(Snapshot(out, record), placed, steps)
+            record.failed += steps.failures
             record = derive(out, commit(out, old, record))
             running_mark(out).unlink(missing_ok=True)
             sweep(out, record)
@@ -148,7 +149,6 @@ class Job:
             failure = self.steps.failures[-1]
             raise CosegError(f"no input could be done: {failure.source}: {failure.reason}")
         assemble.mark_rare(self.record, self.options.min_videos)
-        self.record.failed += self.steps.failures
         return self.record
 
     def _segment(self, items: list[Item]) -> None:

@@ -18,7 +18,7 @@ from coseg.result.runs import Runs
 from coseg.review.previews import write_preview, write_thumbnails
 from coseg.vision.regions import enlarge_labels
 
-SCAN_VERSION = 2
+SCAN_VERSION = 1
 DETAIL = "detail."
 
 

@@ -20,8 +20,10 @@ BATCH = 96  # frames that a thread draws in one go
 
 def _voc_palette() -> Array:
     """PASCAL VOC's colours, which DAVIS uses: an id's bits are dealt to red, green and blue from the top."""
-    ids = np.arange(256)[:, None]
-    return np.sum([((ids >> (3 * place + np.arange(3))) & 1) << (7 - place) for place in range(3)], 0, np.uint8)
+    ids, palette = np.arange(256)[:, None], np.zeros((256, 3), np.uint8)
+    for place in range(3):
+        palette |= (((ids >> (3 * place + np.arange(3))) & 1) << (7 - place)).astype(np.uint8)
+    return palette
 
 
 PALETTE = _voc_palette()
@@ -72,8 +74,7 @@ def erase_obsolete(folder: Path, old: Record, new: Record) -> None:
 
 def draw_stale(result: Snapshot, is_stopped: Callable[[], bool]) -> None:
     with ThreadPoolExecutor(4) as threads:  # Pillow lets go of the interpreter while it compresses
-        for _ in threads.map(lambda batch: _draw(result, *batch, is_stopped), _batches(result)):
-            pass
+        list(threads.map(lambda batch: _draw(result, is_stopped, *batch), _batches(result)))
 
 
 def _batches(result: Snapshot) -> Iterable[tuple[str, int, list[str]]]:
@@ -83,7 +84,7 @@ def _batches(result: Snapshot) -> Iterable[tuple[str, int, list[str]]]:
         yield from ((name, first, stems[first : min(stop, first + BATCH)]) for first in range(start, stop, BATCH))
 
 
-def _draw(result: Snapshot, name: str, first: int, stems: list[str], is_stopped: Callable[[], bool]) -> None:
+def _draw(result: Snapshot, is_stopped: Callable[[], bool], name: str, first: int, stems: list[str]) -> None:
     previous, encoded = None, b""
     for index, stem in enumerate(stems, first):
         if is_stopped():

@@ -1,7 +1,8 @@
 """`result.json`: the one file whose replacement changes a result."""
 
 import json
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -153,7 +154,7 @@ class Record:
     trace: dict[str, list[float]] = field(default_factory=dict)
 
     def copy(self) -> "Record":
-        return replace(self, **{k: v.copy() for k, v in vars(self).items() if isinstance(v, dict | list)})
+        return Record(**{name: copy(value) for name, value in vars(self).items()})
 
     def is_shown(self, track: Track) -> bool:
         return not track.dropped and self.classes[track.class_id].shown

@@ -104,7 +104,7 @@ class Snapshot:
         now = (starts <= index) & (index < stops)
         track_of = np.zeros(layers[-1].first_piece + layers[-1].pieces + 1, np.int32)
         track_of[pieces[now]] = tracks[now]
-        stack = []
+        stack: list[Runs] = []
         for layer in layers:
             table = np.append(np.int32(0), track_of[layer.first_piece + 1 :][: layer.pieces])
             if not stack or table.any():

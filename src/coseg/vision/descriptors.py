@@ -5,8 +5,10 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.vision.compiled import compiled
-from coseg.vision.regions import box_of, within
+from coseg.vision.regions import box_of, resample_labels, within
 
+WINDOW = 9  # pixels on a side of a colour patch
+LIGHTNESS = 0.4  # its weight against hue, since shade changes it
 LAB_BINS, RGB_BINS = 23, 16
 COLOUR_BINS = 3 * (LAB_BINS + RGB_BINS)  # 117
 SHAPE_BINS = 3 * 3 * 9  # 81
@@ -14,9 +16,10 @@ FLOW_BINS = 60  # for each of x and y
 
 
 def colour_patches(colours: Array, grid: tuple[int, int]) -> Array:
-    """(rows, columns, 12): for each cell of a (columns, rows) grid, the mean colours of its four quarters."""
-    quarters = cv2.resize(colours, (2 * grid[0], 2 * grid[1]), interpolation=cv2.INTER_AREA)
-    return np.dstack([quarters[y::2, x::2] for y in (0, 1) for x in (0, 1)])
+    """(rows, columns, 6): the mean and spread of Lab `colours` in a window at each point of a (columns, rows) grid."""
+    weighted = colours * np.array([LIGHTNESS, 1, 1], np.float32)
+    mean, square = (cv2.blur(each, (WINDOW, WINDOW)) for each in (weighted, weighted**2))
+    return resample_labels(np.dstack([mean, np.sqrt(np.maximum(square - mean**2, 0))]), grid[::-1])
 
 
 def colour_bins(picture: Array) -> Array:

@@ -57,5 +57,5 @@ def camera_flow(flow: Array) -> Array:
     moves = flow[step // 2 :: step, step // 2 :: step].reshape(-1, 2)
     homography = cv2.findHomography(starts, starts + moves, cv2.LMEDS)[0] if len(starts) >= 4 else None
     if homography is None:
-        return np.zeros_like(flow) + np.median(moves, axis=0)
+        return np.full_like(flow, np.median(moves, axis=0))
     return np.asarray(cv2.perspectiveTransform(grid, homography) - grid)

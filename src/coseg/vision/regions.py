@@ -29,12 +29,16 @@ def within(box: Box) -> tuple[slice, slice]:
     return slice(box[1], box[3]), slice(box[0], box[2])
 
 
+def area(mask: Array) -> int:
+    return int(np.count_nonzero(mask))
+
+
 def iou(first: Array, second: Array) -> float:
-    return np.count_nonzero(first & second) / max(1, np.count_nonzero(first | second))
+    return area(first & second) / max(1, area(first | second))
 
 
 def share_inside(mask: Array, other: Array) -> float:
-    return np.count_nonzero(mask & other) / max(1, np.count_nonzero(mask))
+    return area(mask & other) / max(1, area(mask))
 
 
 def dilate(mask: Array, radius: int) -> Array:

@@ -17,7 +17,7 @@ from coseg.vision.regions import resample, resample_labels
 from coseg.vision.superpixels import histograms, lab
 from coseg.vision.vectors import spread, sum_by
 
-PATCH_SIDE = 4  # pixels at the working size; patches tile the frame
+PATCH_STEP = 3  # pixels between patches, at the working size
 SAMPLES = 500  # patches of a frame, for the codebook
 MOST_SAMPLES = 100_000
 MOST_SUPERPIXELS = 400_000  # in a job, at three hops
@@ -41,7 +41,7 @@ class Ddcrp(PaperMethod):
 
     def _grid(self, picture: Array) -> tuple[int, int]:
         height, width = reduced(picture, self.options.size).shape[:2]
-        return max(1, height // PATCH_SIDE), max(1, width // PATCH_SIDE)
+        return max(1, height // PATCH_STEP), max(1, width // PATCH_STEP)
 
     def sample(self, clip: Clip) -> Array:
         random = np.random.default_rng(self.options.seed)

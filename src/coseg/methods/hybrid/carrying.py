@@ -14,7 +14,8 @@ from coseg.vision.regions import Box, box_of, grow, resample, within
 MARGIN = 0.12  # around an object's box, as a share of its size
 SURE = 4.0  # the logit past which a mask is not open to doubt
 COLOUR_WEIGHT = 0.8
-HIDDEN = 30.0  # the grey levels by which a carried pixel differs once something covers it
+BLUR = 1.0  # pixels, at the size of the flow
+HIDDEN = 30.0  # the levels by which a carried pixel differs once something covers it
 
 Layer = tuple[int, Box, Array]  # a piece, a window, and its scores there: above 0 where it shows
 
@@ -65,23 +66,25 @@ def _between(
     crops = [picture[within(box)] for picture in pictures]
     shape = crops[0].shape[:2]
     size = fit(shape[::-1], side)
-    greys = [grey(crop, size) for crop in crops]
+    smalls = [cv2.resize(crop, size, interpolation=cv2.INTER_AREA) for crop in crops]
+    greys = [grey(small) for small in smalls]
     odds = _colour_odds([_colour_codes(crops[p]) for p, _ in ends], [logits[within(box)] > 0 for _, logits in ends])
     carried = []
     for place, logits in ends:
         order = slice(None, None, 1 if place == 0 else -1)
         start = resample(np.clip(logits[within(box)], -SURE, SURE), size[::-1])
-        carried.append(_chain(greys[order][:-1], np.dstack([start, greys[place].astype(np.float32)]))[order])
+        # With one keyframe only, its colours are carried too, to tell when the object has gone.
+        carried.append(_chain(greys[order][:-1], start if len(ends) == 2 else np.dstack([start, smalls[place]]))[order])
     for index in range(1, len(pictures) - 1):
         moved = [chain[index - 1] for chain in carried]
         if len(moved) == 2:
             share = index / (len(pictures) - 1)
-            scores = (1 - share) * moved[0][..., 0] + share * moved[1][..., 0]
+            scores = (1 - share) * moved[0] + share * moved[1]
         else:
-            change = cv2.blur(np.abs(moved[0][..., 1] - greys[index]), (5, 5))
+            change = cv2.blur(np.abs(moved[0][..., 1:] - smalls[index]).max(-1), (5, 5))
             scores = np.minimum(moved[0][..., 0], SURE * (1 - change / HIDDEN))
-        scores = resample(cv2.GaussianBlur(scores, (0, 0), 1.0), shape)
-        colour = cv2.blur(odds[_colour_codes(crops[index])], (5, 5))
+        scores = resample(cv2.GaussianBlur(scores, (0, 0), BLUR), shape)
+        colour = cv2.blur(odds[_colour_codes(crops[index])], (3, 3))
         yield box, scores + COLOUR_WEIGHT * colour
 
 

@@ -1,7 +1,7 @@
 """Step 2: where objects probably are, from motion and DINOv2's attention."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +16,7 @@ FLOW_NOISE = 0.1  # pixels a frame at FLOW_SIDE
 LIKENESS = 0.1  # patches whose cosine differs by this share a third as much of their evidence
 UNLIKE = 0.4  # the cosine under which a patch is no match for an example
 STILL_CREDIT = 0.1  # the motion granted to everything
+PLAIN_MOTION = 0.45  # the attention granted to what plainly moves, since one subject may take it all
 SUBJECT = 0.35  # attention over this counts as motion, so that a still subject is found
 
 
@@ -48,33 +49,40 @@ def _saturate(ratio: Array) -> Array:
     return np.asarray(ratio**2 / (1 + ratio**2))
 
 
-def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array]) -> list[Cues]:
-    """Share each patch's cues with the patches like it, in its own keyframe and the next on either side.
+def _shared(descriptions: Sequence[Description], values: Sequence[Array]) -> Iterator[Array]:
+    """Average each patch's values, and whether it is on the picture's rim, over the patches like it.
 
-    A leg that stands still gains from the body that moves; whatever resembles the picture's rim loses.
+    Those of the keyframes on either side count too. A leg that stands still gains from the body that moves.
     """
     shape = descriptions[0].attention.shape
     rim = np.pad(np.zeros((shape[0] - 2, shape[1] - 2), np.float32), 1, constant_values=1)
     patches = [description.patches.reshape(rim.size, -1) for description in descriptions]
-    raw = [
-        np.stack([resample(motion, shape), _saturate(description.attention / 2), rim], -1).reshape(-1, 3)
-        for description, motion in zip(descriptions, motions, strict=True)
-    ]
-    cues = []
+    raw = [np.dstack([own, rim]).reshape(rim.size, -1) for own in values]
     for index, own in enumerate(patches):
         near = slice(max(0, index - 1), index + 2)
         weights = np.exp((own @ np.concatenate(patches[near]).T - 1) / LIKENESS)
-        shared = weights @ np.concatenate(raw[near]) / weights.sum(1, keepdims=True)
-        motion, attention, rimlike = shared.T.reshape(3, *shape)
+        yield (weights @ np.concatenate(raw[near]) / weights.sum(1, keepdims=True)).T.reshape(-1, *shape)
+
+
+def gather_cues(descriptions: Sequence[Description], motions: Sequence[Array]) -> list[Cues]:
+    """An object moves and draws attention, and does not resemble the picture's rim."""
+    values = [
+        np.dstack([resample(motion, each.attention.shape), _saturate(each.attention / 2)])
+        for each, motion in zip(descriptions, motions, strict=True)
+    ]
+    cues = []
+    for each, (motion, attention, rimlike) in zip(descriptions, _shared(descriptions, values), strict=True):
         moving = np.maximum(STILL_CREDIT + (1 - STILL_CREDIT) * motion, attention - SUBJECT)
-        cues.append(Cues(motion, np.sqrt(moving * attention) * (1 - rimlike), descriptions[index].patches))
+        noticed = np.maximum(attention, PLAIN_MOTION * motion**4)
+        cues.append(Cues(motion, np.sqrt(moving * noticed) * (1 - rimlike), each.patches))
     return cues
 
 
 def subject_cue(description: Description) -> Array:
     """Evidence where there is no motion to go by, with a peak of 1."""
-    (cues,) = gather_cues([replace(description, attention=3 * description.attention)], [np.ones((1, 1))])
-    return np.asarray((cues.evidence / cues.evidence.max()) ** 2)
+    ((attention, rimlike),) = _shared([description], [_saturate(1.5 * description.attention)])
+    cue = attention * (1 - rimlike) ** 2
+    return np.asarray(cue / cue.max())
 
 
 def likeness_cues(description: Description, inside: Array, outside: Array) -> Cues:

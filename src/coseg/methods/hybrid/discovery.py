@@ -14,10 +14,14 @@ from coseg.vision.regions import components, dilate, gap, iou, resample, share_i
 
 LEAST_EVIDENCE = 0.3
 STILL_SHARE, MOVING_SHARE = 0.75, 0.35  # of the chunk's strongest evidence, that such an object must have
-PEAK_SHARE = 0.55  # of the same, that a blob must reach
+FIRST_SHARE = 0.8  # of that, for the first object, whose own evidence the strongest is
+CUT_OFF = 1.4  # times the least evidence, for what is still and never wholly in the picture
+HIGHEST_PEAK = 0.8  # so that one striking subject does not hide the others
+PEAK_SHARE = 0.5  # of the same, that a blob must reach
 BLOB_LEVEL = 0.6  # of a blob's own peak
+ONE_OF_MANY = 0.38  # the fit of a mask that lies within a blob, as one of a crowd does
 LEAST_FIT = 0.25
-LEAST_QUALITY = 0.75
+LEAST_QUALITY, USUAL_QUALITY = 0.75, 0.9
 SLACK = 0.85  # a stream is followed while it reaches this share of what it needs
 
 
@@ -33,14 +37,17 @@ class Discovery:
         self.keyframes, shape = keyframes, keyframes.cells
         self.evidence = {key: resample(cue.evidence, shape) for key, cue in cues.items()}
         self.motion = {key: resample(cue.motion, shape) for key, cue in cues.items()}
-        self.peak = float(np.median([np.sort(cue.evidence, axis=None)[-3] for cue in cues.values()]))
+        self.peak = min(HIGHEST_PEAK, float(np.median([np.sort(c.evidence, axis=None)[-3] for c in cues.values()])))
         self.covered = {key: np.zeros(shape, bool) for key in keyframes.keys}
         self.tried = {key: np.zeros(shape, bool) for key in cues}
+        self.has_object = False
         self.seeds: dict[tuple[int, bytes], Seed | None] = {}
 
     def streams(self) -> Iterator[Stream]:
         while seeds := [seed for key in self.evidence for blob in self._blobs(key) if (seed := self._seed(key, blob))]:
             seed = max(seeds, key=lambda seed: seed.rank)
+            # Each blob gets one try, and blobs only shrink, so this ends.
+            self.seeds = {name: None if each is seed else each for name, each in self.seeds.items()}
             stream = follow(self.keyframes, seed.key, seed.proposal, self._is_taken, self._is_hopeless)
             stream = self._untangled(stream, seed) if self.merit(stream) >= 1 else stream
             for key in stream.keys() & self.tried.keys():
@@ -49,6 +56,7 @@ class Discovery:
                 for key, proposal in stream.items():
                     self.covered[key] |= proposal.mask
                 yield stream
+                self.has_object = True
 
     def _untangled(self, stream: Stream, seed: Seed) -> Stream:
         """Two things that touched at the seed fall apart elsewhere. Then the larger alone is followed from there."""
@@ -69,12 +77,15 @@ class Discovery:
             float(np.mean([maps[key][stream[key].mask].mean() for key in stream if key in maps]))
             for maps in (self.evidence, self.motion)
         )
-        return evidence / max(least, self.peak * (STILL_SHARE + (MOVING_SHARE - STILL_SHARE) * motion))
+        if motion < 0.5 and all(at_edge(proposal.mask) for proposal in stream.values()):
+            least *= CUT_OFF
+        share = (STILL_SHARE + (MOVING_SHARE - STILL_SHARE) * motion) * (1 if self.has_object else FIRST_SHARE)
+        return evidence / max(least, self.peak * share)
 
     def merit(self, stream: Stream) -> float:
-        return min(
-            self.strength(stream, LEAST_EVIDENCE * (1 + 0.5 / len(stream))), mean_quality(stream) / LEAST_QUALITY
-        )
+        """1 or more for an object. A short or blurred stream needs more evidence."""
+        quality, strength = mean_quality(stream), self.strength(stream, LEAST_EVIDENCE * (1 + 0.5 / len(stream)))
+        return min(strength * quality / USUAL_QUALITY, quality / LEAST_QUALITY)
 
     def confidence(self, stream: Stream) -> float:
         """High for a sharp stream whose evidence is well over what it needs, and that lasts."""
@@ -112,7 +123,8 @@ class Discovery:
         best, fit = None, LEAST_FIT
         for proposal in propose(self.keyframes.networks, self.keyframes[key], blob):
             mask = proposal.mask
-            if (own := iou(mask, blob) * proposal.quality) > fit and share_inside(mask, self.covered[key]) < 0.3:
+            own = max(iou(mask, blob), ONE_OF_MANY * share_inside(mask, blob)) * proposal.quality
+            if own > fit and share_inside(mask, self.covered[key]) < 0.3:
                 own *= oneness(mask) ** 2  # a box around two things gets both
                 if own > fit and self.strength({key: proposal}) >= SLACK:
                     best, fit = proposal, own

@@ -21,8 +21,10 @@ SAME_KIND = 0.65  # the cosine of their looks, from which two that keep apart ar
 
 
 def _stuff(stream: Stream, cues: Mapping[int, Cues]) -> Array:
-    keys = stream.keys() & cues.keys()
-    return unit(sum(np.tensordot(resample(stream[k].mask, cues[k].motion.shape), cues[k].patches, 2) for k in keys))
+    keys = sorted(stream.keys() & cues.keys())
+    return unit(
+        np.sum([np.tensordot(resample(stream[k].mask, cues[k].motion.shape), cues[k].patches, 2) for k in keys], 0)
+    )
 
 
 def _is_piece(piece: Found, whole: Found, cues: Mapping[int, Cues]) -> bool:

@@ -44,9 +44,10 @@ class Keyframes:
 
     @classmethod
     def of(cls, networks: Networks, clip: Clip, effort: Effort) -> Self:
-        """Evenly spaced, with the clip's first and last picture among them."""
+        """Evenly spaced, with the clip's first and last picture among them, and any that stays for long."""
         stride = np.clip(effort.seconds / max(clip.interval, 1e-3), 1, LONGEST_STRIDE)
         keys = spread(len(clip.pictures), max(3, 1 + round((len(clip.pictures) - 1) / stride)))
+        keys = sorted({*keys, *(place for place, held in enumerate(clip.holds) if held > max(2, stride))})
         canvas = effort.canvas if clip.shape[1] >= clip.shape[0] else (effort.canvas[1], effort.canvas[0])
         return cls(networks, dict(enumerate(clip.pictures)), effort, keys, canvas)
 

@@ -53,7 +53,7 @@ def describe(keyframes: Keyframes, stream: Stream, confidence: float) -> Found:
 
 def shrink(vectors: Array) -> Array:
     """Unit vectors in a byte a number."""
-    return np.rint(127 * vectors / np.abs(vectors).max(-1, keepdims=True)).astype(np.int8)
+    return np.asarray(np.rint(127 * vectors / np.abs(vectors).max(-1, keepdims=True)), np.int8)
 
 
 def restore(vectors: Array) -> Array:

@@ -27,7 +27,7 @@ KIN = 0.6  # the cosine of looks from which an object is of the teacher's kind a
 PATCHES = 500
 RIDGE = 3.0
 MOST_SHARE = 0.72  # of the whole, for the part that is taken out
-LEAST_GAIN = 0.08  # in the cosine to the teachers, from the whole to the part
+LEAST_GAIN = 0.03  # in the cosine to the teachers, from the whole to the part
 PART_LIKENESS, REST_LIKENESS = 0.48, 0.33  # the cosines to the teachers that the part must pass and the rest must not
 
 
@@ -52,7 +52,7 @@ def _lesson(video: int, look: Array, parts: Array, faculties: Sequence[Faculty],
         held, foreign = likeness.max(2).mean(1), np.sort(likeness.max(1))[:, :5].mean(1)
         free = (faculty.videos != video) & ~pupils[faculty.places]
         apt = free & (faculty.looks @ look < KIN) & (held >= HELD) & (foreign <= FOREIGN)
-        if (gain := np.where(apt, held - foreign, 0).max()) > best:
+        if (gain := np.where(apt, held - foreign, 0).max() * np.sqrt(free.sum())) > best:
             best, lesson = (
                 gain,
                 {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))},
@@ -121,7 +121,7 @@ def part(keyframes: Keyframes, whole: Found, lesson: Arrays) -> list[Found]:
     zoom = Zoom(keyframes, whole.stream)
     keys = zoom.keyframes.keys
     views = [best_view(whole.stream, half.tolist()) for half in np.array_split(keys, 2) if len(half)]
-    seeds = [(*seed, key) for key in views if (seed := _find_part(zoom, key, lesson))]
+    seeds = [(*each, key) for key in views if (each := _find_part(zoom, key, lesson))]
     if not seeds:
         return [whole]
     _, seed, start = max(seeds, key=lambda each: each[0])
@@ -135,5 +135,5 @@ def part(keyframes: Keyframes, whole: Found, lesson: Arrays) -> list[Found]:
     if not all(sides):
         return [whole]
     found = [describe(keyframes, side, whole.confidence) for side in sides]
-    needed = max(PART_LIKENESS, whole.look @ lesson["look"]) + LEAST_GAIN
+    needed = max(PART_LIKENESS, float(whole.look @ lesson["look"]) + LEAST_GAIN)
     return found if found[0].look @ lesson["look"] >= needed else [whole]

@@ -20,8 +20,9 @@ COMPANY = 12  # photos that are compared
 RIDGE = 5.0
 SUBJECT = 0.5  # of the strongest cue, from which a kind of patch is taught as the subject
 LEAST_EVIDENCE = 0.7  # the mean within an object
-POINTS = 14
-LEAST_QUALITY = 0.6
+POINTS = 24
+LEAST_QUALITY = 0.4
+LEAST_GAIN = 0.005  # of the area that is chosen already
 CRUMB = 0.25  # a mask that touches another and is smaller than this share of it is a piece of it
 
 
@@ -47,14 +48,11 @@ def classifiers(photos: Sequence[Summary]) -> Iterator[Array]:
         flat = kinds.reshape(-1, kinds.shape[-1])
         if len(company) > 1:
             matches = (flat @ flat.T).reshape(len(company), KINDS, len(company), KINDS).max(-1)
-            cues = cues * np.maximum(matches.sum(-1) - 1, 1e-3) ** COMMON
+            cues = cues * np.maximum(matches.sum(-1) - 1, 1e-3)
         signs = np.clip(5 * (cues / np.percentile(cues, 92, axis=1, keepdims=True) - SUBJECT), -1, 1)
         weights = np.sqrt(np.concatenate([each["kind_counts"] for each in company]))
         inputs = np.column_stack([flat, np.full(len(flat), 0.5)])
         yield ridge(inputs, signs.ravel(), weights / weights.mean(), RIDGE * len(company) / COMPANY).astype(np.float32)
-
-
-COMMON = 1.0
 
 
 def subjects(keyframes: Keyframes, classifier: Array) -> list[Found]:
@@ -69,9 +67,9 @@ def subjects(keyframes: Keyframes, classifier: Array) -> list[Found]:
     taken, chosen = np.zeros_like(likely), list[Proposal]()
 
     def gain(rival: Proposal) -> float:
-        return float((evidence - LEAST_EVIDENCE)[rival.mask & ~taken].sum() * rival.quality**SHARP)
+        return float((evidence - LEAST_EVIDENCE)[rival.mask & ~taken].sum() * rival.quality)
 
-    while rivals and gain(best := max(rivals, key=gain)) > 0.02 * sum(each.area for each in chosen) * CRUMB:
+    while rivals and gain(best := max(rivals, key=gain)) > LEAST_GAIN * sum(each.area for each in chosen):
         hosts = (
             n
             for n, each in enumerate(chosen)
@@ -83,6 +81,3 @@ def subjects(keyframes: Keyframes, classifier: Array) -> list[Found]:
             chosen[host] = united({0: chosen[host]}, {0: best})[0]
         taken |= best.mask
     return [describe(keyframes, {0: each}, each.quality * float(evidence[each.mask].mean())) for each in chosen]
-
-
-SHARP = 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.models.networks import BOTTOM_RIGHT, INSIDE, TOP_LEFT, Embedding, Networks, Prompt
-from coseg.vision.regions import box_of, components, depth, dilate
+from coseg.vision.regions import area, box_of, components, depth, dilate
 
 SMALLEST = 6  # mask cells; SAM's outline of anything smaller is a guess
 REACH = 0.45  # the widest gap within one object, as a share of its size
@@ -26,14 +26,14 @@ class Proposal:
 
     @property
     def area(self) -> int:
-        return int(np.count_nonzero(self.mask))
+        return area(self.mask)
 
 
 def spread_points(blob: Array, count: int) -> list[tuple[float, float, int]]:
     """Up to `count` points deep inside `blob`, each far from those before it."""
     room = depth(blob)
     rows, columns = np.indices(blob.shape)
-    points = []
+    points: list[tuple[float, float, int]] = []
     for _ in range(count):
         y, x = np.unravel_index(room.argmax(), room.shape)
         if points and room[y, x] < 2:

@@ -18,7 +18,7 @@ from coseg.vision.superpixels import means, superpixels
 from coseg.vision.vectors import prototypes, sum_by, unit
 
 KINDS = 24  # of patch in a chunk
-ALONE = 0.45  # the mean cosine to a class under which a kind is better off in a new one
+ALONE = 0.55  # the mean cosine to a class under which a kind is better off in a new one
 SUPERPIXELS, SIDE = 900, 428
 
 

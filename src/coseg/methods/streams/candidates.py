@@ -14,7 +14,7 @@ from coseg.vision.descriptors import COLOUR_BINS, normalised
 from coseg.vision.vectors import spread
 
 MANY, FEW = 20, 5  # groups of incomplete streams
-MANY_FROM = 100  # incomplete streams
+MANY_FROM = 500  # incomplete streams
 
 Member = tuple[int, int]  # a chunk, and a stream in it
 

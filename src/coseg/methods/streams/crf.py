@@ -11,16 +11,17 @@ from coseg.vision.trws import trws
 
 IDENTICAL = 1e-6  # the distance of a stream to itself, which eq. 6 makes all but impossible
 RIVAL_SHARE = 0.9  # of the best stream's likelihood, that a further object needs
+TOGETHER = 0.4  # the least share of the frames in which two objects both show
 APART = 0.2  # the most that one object's box lies within another's
-SAME_CLASS = 1.0  # in eq. 7's units, where 1 is the mean distance
+SAME_CLASS = 0.9  # in eq. 7's units, where 1 is the mean distance
 
 
 def _shared(first: Candidate, second: Candidate) -> float:
-    """How much of the smaller one's box lies within the other's, where both show."""
+    """How much of the smaller one's box lies within the other's, where both show; 1 if they seldom do."""
     low, high = np.maximum(first.boxes[:, 0], second.boxes[:, 0]), np.minimum(first.boxes[:, 1], second.boxes[:, 1])
     smaller = np.minimum(*((each.boxes[:, 1] - each.boxes[:, 0] + 1).prod(1) for each in (first, second)))
     shares = np.maximum(high - low + 1, 0).prod(1) / smaller
-    return float(np.nanmean(shares)) if np.isfinite(shares).any() else 1.0
+    return float(np.nanmean(shares)) if np.isfinite(shares).mean() >= TOGETHER else 1.0
 
 
 def count_objects(candidates: Sequence[Candidate]) -> int:

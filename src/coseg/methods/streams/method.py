@@ -42,7 +42,7 @@ def _flows(pictures: Sequence[Array]) -> list[Array]:
 
 
 class Streams(PaperMethod):
-    version = 2
+    version = 1
     most_frames = 5000
     most_videos = 50
 
@@ -162,7 +162,7 @@ class Streams(PaperMethod):
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
         pictures, detail = [reduced(picture, self.options.size) for picture in clip.pictures], analysis.detail
         flows = _flows(pictures) if self.options.refine else []
-        objects = {}
+        objects: dict[int, Array] = {}
         for number in sorted(np.flatnonzero(plan["pieces"]), key=lambda number: -plan["ranks"][number]):
             masks = objects.setdefault(plan["pieces"][number], np.zeros(detail["labels"].shape, bool))
             for index in np.flatnonzero(detail["chosen"][number] >= 0):

@@ -1,0 +1,38 @@
+"""Print the tables of docs/benchmarks.md: `python benchmarks/run.py DATA [TABLE...]`."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import hybrid
+import papers
+import scale
+from harness import Bench
+
+TABLES = {
+    function.__name__: function
+    for function in (
+        *(hybrid.speed, hybrid.accuracy, hybrid.behaviour, hybrid.confidence, hybrid.robustness, hybrid.ablation),
+        *(papers.paper_speed, papers.papers, papers.experiments),
+        *(scale.linking, scale.length, scale.operations),
+    )
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with sets.json, videos/, truth/, instances/ and photos/")
+    parser.add_argument("tables", nargs="*", help=f"by default all: {', '.join(TABLES)}")
+    parser.add_argument("--sets", nargs="+", help="names in sets.json, in place of each table's own")
+    parser.add_argument("--peer", help="a command that takes OUT VIDEO...")
+    parser.add_argument("--tracker", help="a command that takes VIDEO FIRST_MASK FRAMES")
+    parser.add_argument(
+        "--work", type=Path, help="a folder that keeps results between calls; empty it when the code changes"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"there is no table {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        (work := (arguments.work or Path(scratch)).absolute()).mkdir(parents=True, exist_ok=True)
+        bench = Bench(arguments.data.absolute(), work, arguments.sets, arguments.peer, arguments.tracker)
+        for name in arguments.tables or TABLES:
+            TABLES[name](bench)

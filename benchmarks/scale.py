@@ -1,0 +1,133 @@
+"""Long videos, large frames, many videos, and everything that follows a run."""
+
+import resource
+import shutil
+import time
+from itertools import cycle, islice
+
+import numpy as np
+from harness import command, table
+from playwright.sync_api import sync_playwright
+from sklearn.metrics import adjusted_rand_score
+
+import coseg
+from coseg.demo import Actor, stage
+from coseg.media.writer import write_video
+from coseg.methods.base import Known, Summary
+from coseg.methods.hybrid.method import Hybrid
+from coseg.methods.hybrid.packing import PARTS, shrink
+from coseg.methods.stitching import glimpses
+from coseg.options import Options
+from coseg.review.report import write_report
+from coseg.vision.vectors import unit
+
+RATE = 12
+ACTOR = Actor("cat", (0.2, 0.4), (0.8, 0.6))
+
+
+def _size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def _timed(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def length(bench):
+    there = [picture for picture, _ in stage("grass", [ACTOR], 5 * RATE, pan=0)]
+    clips = {
+        "1 minute, moving": (cycle(there + there[::-1]), 60, (480, 320)),
+        "10 minutes, moving": (cycle(there + there[::-1]), 600, (480, 320)),
+        "10 minutes, still": (cycle(there[:1]), 600, (480, 320)),
+        "10 seconds of 4K": (cycle(there + there[::-1]), 10, (3840, 2160)),
+    }
+
+    def row(label):
+        (pictures, seconds, size), folder = clips[label], bench.fresh("length")
+        write_video(folder / "v.mp4", ((n / RATE, p) for n, p in enumerate(islice(pictures, seconds * RATE))), size)
+        cost = command("run", folder / "v.mp4", "-o", folder / "out")
+        sizes = (f"{_size(folder / 'out' / part):.1f}" for part in (".coseg", "data", "masks"))
+        return label, f"{cost.seconds:.1f}", f"{cost.gigabytes:.2f}", len(coseg.load(folder / "out").tracks), *sizes
+
+    table(
+        "One object, 12 frames a second",
+        ("video", "seconds", "GB", "tracks", "cache MB", "data MB", "PNG MB"),
+        map(row, clips),
+    )
+
+
+def linking(bench, videos=10_000, each=10, classes=300):
+    """Tracks of one class have a cosine of about 0.6, and of two classes about 0.15, as real ones do."""
+    random = np.random.default_rng(0)
+    common, centres = unit(random.normal(size=768)), unit(random.normal(size=(classes, 768)))
+    true = random.choice(classes, (videos, each), p=(weights := 1 / np.arange(1, classes + 1)) / weights.sum())
+
+    def summary(own):
+        looks = unit(0.39 * common + 0.67 * centres[own] + 0.63 * unit(random.normal(size=(each, 768))))
+        arrays = {
+            "looks": looks.astype(np.float16),
+            "parts": shrink(looks[:, None, :384].repeat(PARTS, 1)),
+            "confidence": np.full(each, 0.8),
+            "shown": np.ones((each, 14), bool),
+        }
+        return [Summary(arrays | {name: glimpses([None] * each) for name in ("openings", "endings")}, False, 97)]
+
+    footage, method, start = [summary(own) for own in true], Hybrid(Options()), time.perf_counter()
+    method.questions(footage, Known(), 0)
+    groups = np.concatenate([video.groups for video in method.link(footage, Known()).videos])
+    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    row = (
+        videos,
+        len(groups),
+        f"{seconds:.0f}",
+        f"{peak:.2f}",
+        f"{len(set(groups))}/{classes}",
+        adjusted_rand_score(true.ravel(), groups),
+    )
+    table("Linking", ("videos", "tracks", "seconds", "GB", "classes found/true", "adjusted Rand index"), [row])
+
+
+def _opening_time(result, videos):
+    """Of a report in which the result's videos are repeated."""
+    record = result.record.copy()
+    for number, video in zip(range(videos - len(result.videos)), cycle(result.videos)):
+        record.videos[f"copy {number}"] = video.model_copy(update={"name": f"copy {number}"})
+        for track in result.tracks_in[video.name]:
+            record.add_track(**dict(track) | {"video": f"copy {number}"})
+    write_report(coseg.Result(result.path, record))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        seconds = _timed(lambda: page.goto((result.path / "report.html").as_uri()))
+    write_report(result)
+    return seconds
+
+
+def operations(bench):
+    def column(name):
+        times = {"run": bench.time(name)}
+        result = bench.run(name)
+        times["--help"] = command("--help")
+        times["edit --rename"] = command("edit", result.path, "--rename", "1=first")
+        times["edit --drop"] = command("edit", result.path, "--drop", "1")
+        for _ in range(2):
+            result.undo()
+        for kind in ("coco", "ytvis", "yolo", "cvat", "davis", "csv", "summary", "video"):
+            times[f"export {kind}"] = command("export", result.path, "--format", kind, "-o", bench.fresh("export"))
+        times["evaluate"] = command("evaluate", result.path, "--truth", bench.data / "truth")
+        times["apply to one clip"] = command(
+            "apply", result.path, *bench.videos("drift-turn"), "-o", bench.fresh("applied")
+        )
+        cells = {label: f"{cost.seconds:.2f}" for label, cost in times.items()} | {
+            "run, peak GB": f"{times['run'].gigabytes:.2f}"
+        }
+        cells["read every mask in Python"] = (
+            f"{_timed(lambda: [mask.shape for own in result.masks.values() for mask in own]):.2f}"
+        )
+        cells["write the report"] = f"{_timed(lambda: write_report(result)):.2f}"
+        return cells | {"open a report of 1,000 videos": f"{_opening_time(result, 1000):.2f}"}
+
+    columns = {name: column(name) for name in bench.chosen(["hike", "davis"])}
+    labels = next(iter(columns.values()))
+    table("Seconds", ("what", *columns), ((label, *(each[label] for each in columns.values())) for label in labels))

@@ -1,0 +1,36 @@
+"""The docs' commands run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from labelformat.formats import YOLOv8InstanceSegmentationInput
+from scenes import command
+
+import coseg
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_tutorial(demo, tmp_path):
+    shutil.copytree(demo.path / ".coseg", tmp_path / "cache")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
+    for line in "".join(blocks).splitlines():
+        command(*shlex.split(line)[1:], cwd=tmp_path, COSEG_CACHE=str(tmp_path / "cache" / "cache"))
+    result = coseg.load(tmp_path / "trial" / "result")
+    names = {video: {row["class"] for row in result.table() if row["video"] == video} for video in ("yard", "path")}
+    assert names == {"yard": {"cup"}, "path": {"horse"}}
+    for split, frames in (("train", 36), ("val", 12)):
+        labels = list(YOLOv8InstanceSegmentationInput(tmp_path / "trial" / "yolo" / "data.yaml", split).get_labels())
+        assert len(labels) == frames and all(label.objects for label in labels)
+
+
+def test_links():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
