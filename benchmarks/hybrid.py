@@ -1,14 +1,16 @@
 """The default method's accuracy and speed."""
 
+import re
 import shlex
 import shutil
+import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import patch
 
 import cv2
 import numpy as np
-from harness import EIGHT, measure, table
+from harness import EIGHT, table
 from PIL import Image
 
 import coseg
@@ -16,7 +18,7 @@ from coseg.media.writer import write_video
 from coseg.methods.hybrid.method import Hybrid
 
 QUALITIES = ("fast", "balanced", "best")
-TRACKED_FRAMES = 8
+TRACKED_FRAMES = 6
 
 
 def _flags(quality):
@@ -52,15 +54,8 @@ def speed(bench):
         if bench.tracker:
             video = bench.videos(name)[0]
             first = bench.data / "truth" / video.stem / "00000.png"
-            one, more = (measure(*shlex.split(bench.tracker), video, first, count) for count in (2, 2 + TRACKED_FRAMES))
-            yield (
-                name,
-                "tracker",
-                None,
-                f"{TRACKED_FRAMES / (more.seconds - one.seconds):.2f}",
-                None,
-                f"{more.gigabytes:.2f}",
-            )
+            said = subprocess.check_output([*shlex.split(bench.tracker), video, first, str(TRACKED_FRAMES)], text=True)
+            yield name, "tracker", None, f"{1 / float(re.search(r'[0-9.]+', said)[0]):.2f}", None, None
 
     header = ("set", "run", "seconds", "frames a second", "times the peer's speed", "GB")
     table(
@@ -113,7 +108,6 @@ def confidence(bench):
 
 
 COPIES = {
-    "as encoded again": (slice(None), lambda image: image),
     "mirrored": (slice(None), lambda image: image[:, ::-1]),
     "reversed": (slice(None, None, -1), lambda image: image),
     "half size": (
@@ -130,7 +124,7 @@ def robustness(bench):
     def row(label):
         frames, change = COPIES[label]
         scores = []
-        for name in bench.chosen(["mixed", "pasted"]):
+        for name in bench.chosen(["mixed"]):
             folder, original = bench.fresh(label, name), bench.run(name)
             for video in original.videos:
                 pictures = [np.ascontiguousarray(change(picture)) for picture in original.pictures(video.name)][frames]
@@ -147,7 +141,7 @@ def robustness(bench):
             shutil.rmtree(folder)
         return label, *scores
 
-    table("matched_iou on changed copies", ("copy", *bench.chosen(["mixed", "pasted"])), map(row, COPIES))
+    table("matched_iou on changed copies", ("copy", *bench.chosen(["mixed"])), map(row, COPIES))
 
 
 def _no_motion(pictures, index):

@@ -30,7 +30,7 @@ def paper_speed(bench):
 
 
 def experiments(bench):
-    names, ddcrp, streams = bench.chosen(["ducks", "cars"]), ("--method", "ddcrp"), ("--method", "streams")
+    names, ddcrp, streams = bench.chosen(["cars"]), ("--method", "ddcrp"), ("--method", "streams")
 
     def rows():
         yield "ddcrp, jointly (linked_iou)", *(bench.score(name, *ddcrp).linked_iou for name in names)

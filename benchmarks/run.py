@@ -24,7 +24,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*", help=f"by default all: {', '.join(TABLES)}")
     parser.add_argument("--sets", nargs="+", help="names in sets.json, in place of each table's own")
     parser.add_argument("--peer", help="a command that takes OUT VIDEO...")
-    parser.add_argument("--tracker", help="a command that takes VIDEO FIRST_MASK FRAMES")
+    parser.add_argument("--tracker", help="a command that takes VIDEO FIRST_MASK FRAMES and prints seconds a frame")
     parser.add_argument(
         "--work", type=Path, help="a folder that keeps results between calls; empty it when the code changes"
     )

@@ -47,12 +47,12 @@ def length(bench):
     def row(label):
         (pictures, seconds, size), folder = clips[label], bench.fresh("length")
         write_video(folder / "v.mp4", ((n / RATE, p) for n, p in enumerate(islice(pictures, seconds * RATE))), size)
-        cost = command("run", folder / "v.mp4", "-o", folder / "out")
+        cost = command("run", folder / "v.mp4", "-o", folder / "out", "--quality", "fast")
         sizes = (f"{_size(folder / 'out' / part):.1f}" for part in (".coseg", "data", "masks"))
         return label, f"{cost.seconds:.1f}", f"{cost.gigabytes:.2f}", len(coseg.load(folder / "out").tracks), *sizes
 
     table(
-        "One object, 12 frames a second",
+        "One object, 12 frames a second, --quality fast",
         ("video", "seconds", "GB", "tracks", "cache MB", "data MB", "PNG MB"),
         map(row, clips),
     )
