@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
-from harness import EIGHT, table
+from harness import EIGHT, command, table
 from PIL import Image
 
 import coseg
@@ -83,6 +83,19 @@ def behaviour(bench):
         yield "class_iou of --scene on scenes", bench.score("scenes", "--scene").class_iou
 
     table("Default quality", ("measure", "figure"), rows())
+
+
+def applying(bench):
+    old, new = ("car-turn", "mallard-fly", "hike"), ("drift-turn", "mallard-water", "lucia", "bear")
+    learned = bench.run("learned", inputs=[bench.videos(name)[0] for name in old])
+    inputs, out = [bench.videos(name)[0] for name in new], bench.fresh("applied")
+    command("apply", learned.path, *inputs, "-o", out, "--cache", bench.work / "cache")
+    rows = [
+        (step, row["video"], row["class_id"])
+        for step, r in (("run", learned), ("apply", coseg.load(out)))
+        for row in r.table()
+    ]
+    table("Applying", ("step", "video", "class id"), rows)
 
 
 def confidence(bench):

@@ -12,9 +12,17 @@ from harness import Bench
 TABLES = {
     function.__name__: function
     for function in (
-        *(hybrid.speed, hybrid.accuracy, hybrid.behaviour, hybrid.confidence, hybrid.robustness, hybrid.ablation),
+        *(
+            hybrid.speed,
+            hybrid.accuracy,
+            hybrid.behaviour,
+            hybrid.applying,
+            hybrid.confidence,
+            hybrid.robustness,
+            hybrid.ablation,
+        ),
         *(papers.paper_speed, papers.papers, papers.experiments),
-        *(scale.linking, scale.length, scale.operations),
+        *(scale.linking, scale.length, scale.operations, scale.page),
     )
 }
 

@@ -1,13 +1,16 @@
 """Long videos, large frames, many videos, and everything that follows a run."""
 
+import re
 import resource
 import shutil
+import subprocess
+import sys
 import time
 from itertools import cycle, islice
 
 import numpy as np
 from harness import command, table
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from sklearn.metrics import adjusted_rand_score
 
 import coseg
@@ -131,3 +134,23 @@ def operations(bench):
     columns = {name: column(name) for name in bench.chosen(["hike", "davis"])}
     labels = next(iter(columns.values()))
     table("Seconds", ("what", *columns), ((label, *(each[label] for each in columns.values())) for label in labels))
+
+
+def page(bench):
+    """From a click to the page's answer, as Playwright sees it."""
+    copy = shutil.copytree(bench.run(bench.chosen(["davis"])[0]).path, bench.fresh("reviewed"))
+    arguments = [sys.executable, "-m", "coseg", "review", copy, "--no-browser"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.goto(re.search(r"http://\S+", server.stdout.readline())[0])
+        tab.locator(".card").first.click()
+        tab.wait_for_timeout(3000)
+        edit = _timed(lambda: (tab.keyboard.press("r"), expect(tab.locator("#totals")).to_contain_text("1 reviewed")))
+        tab.keyboard.press("a")
+        click = _timed(lambda: (tab.click("#screen"), tab.wait_for_function("() => player.pointing.outlines")))
+        server.terminate()
+    table(
+        "The review page",
+        ("what", "seconds"),
+        [("an edit shows", f"{edit:.2f}"), ("a click's mask shows", f"{click:.2f}")],
+    )

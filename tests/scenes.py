@@ -86,6 +86,8 @@ class Painter(Method):
         time.sleep(float(os.environ.get("PAINTER_SECONDS", 0)))
         if (clip.pictures[0] == 1).all():
             os.abort()
+        if (clip.pictures[0] == 2).all():
+            raise IndexError("a fault in a method")
         pictures = np.array(clip.pictures)
         return Analysis({"colours": np.flatnonzero([colour_mask(pictures, colour).any() for colour in range(3)])}, {})
 

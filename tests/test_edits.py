@@ -1,7 +1,10 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas
 import pytest
-from scenes import BLUE, GREEN, RED, assert_same_masks, command, lossless, paint, pngs, track_of
+from scenes import BLUE, GREEN, RED, assert_same_masks, colour_mask, command, lossless, paint, pngs, track_of
 
 import coseg
 from coseg import UsageError
@@ -135,3 +138,13 @@ def test_a_notebook_shows_the_contact_sheet(painted):
     painted.rename(1, "<script>")
     sheet = painted._repr_html_()
     assert sheet.count("data:image/jpeg") == 5 and "&lt;script&gt;" in sheet and "<script>" not in sheet
+
+
+def test_a_result_of_format_1_opens_whole(tmp_path):
+    result = coseg.load(shutil.copytree(Path(__file__).parent / "results" / "1", tmp_path / "old"))
+    assert [(row["class"], row["frames"], row["reviewed"]) for row in result.table()] == [("ring", 4, True)]
+    (picture,) = result.pictures("a", [3])
+    assert np.array_equal(result.masks["a"][3], colour_mask(picture, RED))
+    result.undo()
+    assert len(result.tracks) == 2
+    assert_files_follow(result)

@@ -13,10 +13,15 @@ from scenes import assert_same_masks, command, iou
 import coseg
 from coseg import CosegError
 from coseg.demo import CLIPS, Actor, stage
+from coseg.methods.base import Clip
 from coseg.methods.hybrid.carrying import carry
+from coseg.methods.hybrid.discovery import Discovery
+from coseg.methods.hybrid.method import Hybrid
+from coseg.methods.hybrid.proposals import Proposal
 from coseg.models.networks import INSIDE, Networks, load_networks
 from coseg.models.runtimes import TorchRuntime
 from coseg.models.store import download, models_folder
+from coseg.options import Options
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -187,3 +192,10 @@ def test_a_copied_models_folder_is_complete(tmp_path):
     (tmp_path / "huggingface_hub.py").write_text("raise ImportError")
     (tmp_path / "torch.py").write_text("raise ImportError")
     assert str(copy) in command("models", "download", "--models", copy, PYTHONPATH=str(tmp_path))
+
+
+def test_discovery_ends_when_a_stream_leaves_its_seed_unexplained(monkeypatch):
+    pictures, _ = staged("grass", [CAT], 3)
+    monkeypatch.setattr(Discovery, "_untangled", lambda self, stream, seed: dict.fromkeys(stream, corner))
+    corner = Proposal(np.pad(np.ones((4, 4), np.float32), (0, 108), constant_values=-9), 0.1)
+    assert not len(Hybrid(Options()).analyse(Clip(list(pictures), 0.1)).summary["looks"])

@@ -192,9 +192,15 @@ def test_bad_files_do_not_stop_the_batch(videos, painted, tmp_path):
     folder = videos[0].parent
     (folder / "text.mp4").write_text("no video")
     lossless(folder / "crash.mkv", np.ones((2, 48, 64, 3), np.uint8))
+    lossless(folder / "fault.mkv", np.full((2, 48, 64, 3), 2, np.uint8))
     said = command("run", folder, "-o", tmp_path / "out", painter=True, status=3)
     assert "text.mp4: it is not a video" in said and "crash.mkv: it crashed" in said
-    assert {Path(each.source).name for each in coseg.load(tmp_path / "out").failed} == {"text.mp4", "crash.mkv"}
+    assert "fault.mkv: coseg failed on it (IndexError" in said
+    assert {Path(each.source).name for each in coseg.load(tmp_path / "out").failed} == {
+        "text.mp4",
+        "crash.mkv",
+        "fault.mkv",
+    }
     assert_same_masks(tmp_path / "out", painted.path)
     assert "no input could be read" in command(
         "run", folder / "text.mp4", "-o", tmp_path / "none", painter=True, status=1

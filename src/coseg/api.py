@@ -192,4 +192,6 @@ def load(out: Place) -> Result:
     result = Result(folder, read_record(folder))
     if running_mark(folder).exists():
         logger.warning("%s: a run that adds to it has not finished; this is the result from before that run", folder)
+    elif result.record.stale:
+        logger.warning("%s: masks/ does not show the last edits yet; the next edit or run draws them", folder)
     return result

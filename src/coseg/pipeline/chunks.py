@@ -66,6 +66,6 @@ def plan_chunks(source: Source, fingerprint: str, frames: Array, skips_still: bo
             own = low + (part > 0)
             rows = frames[pictured[low : high + 1]]
             shown = np.repeat(np.arange(own, high + 1) - low, np.diff(ends[own : high + 2]))
-            key = digest(fingerprint, rows["position"].tolist(), interval, part > 0)
+            key = digest(fingerprint, rows["position"].tolist(), shown.tolist(), interval, part > 0)
             chunks.append(Chunk(source, rows, int(ends[own]), shown, part > 0, interval, key))
     return chunks

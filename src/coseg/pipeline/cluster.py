@@ -7,7 +7,8 @@ import cv2
 
 from coseg.errors import CosegError, InputError, UsageError
 from coseg.media import watchdog
-from coseg.pipeline.workers import DIED, J, R
+from coseg.pipeline.worker import J, R, attempt
+from coseg.pipeline.workers import DIED
 
 
 class ClusterWorkers:
@@ -54,7 +55,4 @@ class _Call:
         if get_worker().nanny:  # which starts the worker again if a hung decoder ends it
             watchdog.arm()
         cv2.setNumThreads(1)
-        try:
-            return self.task(self.job)
-        except InputError as error:
-            return error
+        return attempt(self.task, self.job)

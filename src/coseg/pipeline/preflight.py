@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
-from coseg.errors import CosegError, InputError, UsageError
+from coseg.errors import CosegError, UsageError
 from coseg.files import digest
 from coseg.methods.base import Method
 from coseg.models import graphs, store
@@ -52,12 +53,10 @@ def prepare_models(models: Path, device: str, progress: Progress) -> None:
     store.download(models)
     if choose_device(device) == "cpu" and graphs.missing_graphs(models):
         progress("Preparing the models", 0, 1)
-        builder = LocalWorkers(1)  # so that torch's memory is given back
-        try:
-            if any(isinstance(outcome, InputError) for _, outcome in builder.map(graphs.build_graphs, [models])):
-                raise CosegError(f"the models in {models} could not be prepared; that needs 2 GB of free memory")
-        finally:
-            builder.close()
+        with closing(LocalWorkers(1)) as builder:  # so that torch's memory is given back
+            ((_, fault),) = builder.map(graphs.build_graphs, [models])
+        if fault:
+            raise CosegError(f"the models in {models} could not be prepared, which needs 2 GB of memory: {fault}")
         progress("Preparing the models", 1, 1)
 
 

@@ -16,7 +16,8 @@ from coseg.pipeline import tasks
 from coseg.pipeline.cache import Cache
 from coseg.pipeline.chunks import Chunk, choose_frames, plan_chunks
 from coseg.pipeline.tasks import ChunkJob, RenderJob
-from coseg.pipeline.workers import J, R, Workers
+from coseg.pipeline.worker import J, R
+from coseg.pipeline.workers import Workers
 from coseg.result.folder import data_folder
 from coseg.result.layers import INDEX
 from coseg.result.record import Failure, Layer, Span

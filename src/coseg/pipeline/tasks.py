@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,9 @@ class ChunkJob:
 
     @property
     def key(self) -> str:
-        return digest(self.settings, self.chunk.key, *(array for each in self.questions for array in each.values()))
+        return digest(
+            self.settings, self.chunk.key, *(part for each in self.questions for part in chain(*each.items()))
+        )
 
     def clip(self) -> Clip:
         return self.chunk.clip(self.method.longest)

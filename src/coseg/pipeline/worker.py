@@ -7,10 +7,29 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Callable
+from typing import TypeVar
 
 import cv2
 
+from coseg.errors import CosegError, InputError
 from coseg.media import watchdog
+
+J = TypeVar("J")
+R = TypeVar("R")
+
+
+def attempt(task: Callable[[J], R], job: J) -> R | InputError:
+    """A task's outcome. Only a fault that would meet every input, such as a full disk, is raised."""
+    try:
+        return task(job)
+    except InputError as error:
+        return error
+    except (CosegError, OSError):
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        return InputError(f"coseg failed on it ({type(error).__name__}: {error}); COSEG_DEBUG=1 shows where")
 
 
 def listen(inbox: "queue.SimpleQueue[bytes]") -> None:
@@ -32,7 +51,7 @@ def serve() -> None:
         try:
             task, job, threads = pickle.loads(inbox.get())
             cv2.setNumThreads(threads)
-            outcome = task(job)
+            outcome = attempt(task, job)
         except Exception as error:
             error.add_note(traceback.format_exc())
             outcome = error

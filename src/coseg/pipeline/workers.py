@@ -8,14 +8,12 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import psutil
 
 from coseg.errors import CosegError, InputError
-
-J = TypeVar("J")
-R = TypeVar("R")
+from coseg.pipeline.worker import J, R
 
 WORKER_BYTES = 1.2e9
 ATTEMPTS = 2  # a worker may die through no fault of its task

@@ -31,10 +31,6 @@ LEAST_GAIN = 0.03  # in the cosine to the teachers, from the whole to the part
 PART_LIKENESS, REST_LIKENESS = 0.48, 0.33  # the cosines to the teachers that the part must pass and the rest must not
 
 
-def _parts(footage: Footage, member: tuple[int, int]) -> Array:
-    return restore(footage[member[0]]["parts"][member[1]])
-
-
 @dataclass(frozen=True)
 class Faculty:
     """The surest tracks of one class."""
@@ -53,10 +49,8 @@ def _lesson(video: int, look: Array, parts: Array, faculties: Sequence[Faculty],
         free = (faculty.videos != video) & ~pupils[faculty.places]
         apt = free & (faculty.looks @ look < KIN) & (held >= HELD) & (foreign <= FOREIGN)
         if (gain := np.where(apt, held - foreign, 0).max() * np.sqrt(free.sum())) > best:
-            best, lesson = (
-                gain,
-                {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))},
-            )
+            best = gain
+            lesson = {"parts": np.concatenate(faculty.parts[free]), "look": unit(faculty.looks[free].sum(0))}
     return lesson
 
 
