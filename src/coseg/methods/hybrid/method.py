@@ -13,7 +13,7 @@ from coseg.methods.hybrid.cues import gather_cues, own_motion
 from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
 from coseg.methods.hybrid.packing import pack, unpack
-from coseg.methods.hybrid.parting import lessons
+from coseg.methods.hybrid.parting import as_question, lessons, own_lessons
 from coseg.methods.hybrid.photos import classifiers, kinds_of
 from coseg.methods.hybrid.revising import revise
 from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
@@ -64,15 +64,17 @@ class Hybrid(Method):
         if turn:
             for video, footage in enumerate(videos):
                 questions |= {(video, chunk): question for chunk, question in loose_ends(footage).items()}
+                for chunk, stream, lesson in own_lessons(footage) if turn == 1 else ():
+                    questions.setdefault((video, chunk), {}).update(as_question(stream, [lesson]))
         elif self.options.photos and videos:
             places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
             taught = classifiers([videos[video][chunk] for video, chunk in places])
             questions = {place: {"classifier": weights} for place, weights in zip(places, taught, strict=True)}
         elif len(videos) > 1 and (tracks := [each for each in self._tracks(videos) if each[1].confidence >= SURE]):
-            for place, lesson in lessons(videos, tracks, self._classes(tracks, Known(), None)[1]).items():
+            for place, apt in lessons(videos, tracks, self._classes(tracks, Known(), None)[1]).items():
                 video, track = tracks[place]
                 for chunk, stream in track.members:
-                    questions.setdefault((video, chunk), {}).update({f"{k}.{stream}": v for k, v in lesson.items()})
+                    questions.setdefault((video, chunk), {}).update(as_question(stream, apt))
         return questions
 
     def revise(self, clip: Clip, analysis: Analysis, question: Arrays) -> Analysis:

@@ -7,7 +7,7 @@ from coseg.methods.base import Analysis
 from coseg.methods.hybrid.densifying import add_keyframe
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.packing import Found, describe, pack, unpack
-from coseg.methods.hybrid.parting import part
+from coseg.methods.hybrid.parting import lessons_in, part, precedent
 from coseg.methods.hybrid.photos import subjects
 from coseg.methods.hybrid.proposals import Proposal, propose
 from coseg.methods.hybrid.tracking import Stream, follow, mean_quality
@@ -45,15 +45,17 @@ def revise(keyframes: Keyframes, analysis: Analysis, question: Arrays) -> Analys
     if "example" in question:
         add_keyframe(keyframes, [found.stream for found in objects], place := int(question["place"]))
         objects = _with_seed(keyframes, objects, place, Proposal(question["example"], 1.0))
-    for number in [number for number in reversed(range(len(objects))) if f"look.{number}" in question]:
-        lesson = {name: question[f"{name}.{number}"] for name in ("look", "parts")}
-        objects[number : number + 1] = part(keyframes, objects[number], lesson)
-    asked = {}
+    notes: Arrays = {}
+    for number, whole in reversed(list(enumerate(objects))):
+        for lesson in lessons_in(question, number):
+            if len(sides := part(keyframes, whole, lesson)) > 1:
+                objects[number : number + 1], notes = sides, precedent(whole, sides)
+                break
     for side, key in (("openings", keyframes.keys[0]), ("endings", keyframes.keys[-1])):
         for glimpse in question.get(side, ()):
             if seed := _seed_from(keyframes, key, glimpse):
                 objects = _with_seed(keyframes, objects, key, seed)
         earlier = analysis.summary[f"asked_{side}"]
-        asked[f"asked_{side}"] = np.concatenate([earlier, question.get(side, earlier[:0])])
+        notes[f"asked_{side}"] = np.concatenate([earlier, question.get(side, earlier[:0])])
     packed = pack(keyframes, objects)
-    return Analysis(analysis.summary | packed.summary | asked, analysis.detail | packed.detail)
+    return Analysis(analysis.summary | packed.summary | notes, analysis.detail | packed.detail)
