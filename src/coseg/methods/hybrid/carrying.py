@@ -36,7 +36,7 @@ def _window(masks: Sequence[Array], margin: float) -> Box:
     return grow(box, room, room, masks[0].shape)
 
 
-def _colour_codes(picture: Array) -> Array:
+def colour_codes(picture: Array) -> Array:
     codes = cv2.transform((picture >> 4).astype(np.uint16), np.array([[256.0, 16.0, 1.0]]))
     return np.asarray(codes)
 
@@ -49,7 +49,7 @@ def _colour_odds(codes: Sequence[Array], masks: Sequence[Array]) -> Array:
     return np.asarray(np.clip(np.log(shares[1] / shares[0]), -SURE, SURE), np.float32)
 
 
-def _chain(greys: Sequence[Array], start: Array) -> list[Array]:
+def carried_along(greys: Sequence[Array], start: Array) -> list[Array]:
     """`start`, which fits the first of `greys`, carried to each of the others."""
     carried = [start]
     for before, here in pairwise(greys):
@@ -68,13 +68,15 @@ def _between(
     size = fit(shape[::-1], side)
     smalls = [cv2.resize(crop, size, interpolation=cv2.INTER_AREA) for crop in crops]
     greys = [grey(small) for small in smalls]
-    odds = _colour_odds([_colour_codes(crops[p]) for p, _ in ends], [logits[within(box)] > 0 for _, logits in ends])
+    odds = _colour_odds([colour_codes(crops[p]) for p, _ in ends], [logits[within(box)] > 0 for _, logits in ends])
     carried = []
     for place, logits in ends:
         order = slice(None, None, 1 if place == 0 else -1)
         start = resample(np.clip(logits[within(box)], -SURE, SURE), size[::-1])
         # With one keyframe only, its colours are carried too, to tell when the object has gone.
-        carried.append(_chain(greys[order][:-1], start if len(ends) == 2 else np.dstack([start, smalls[place]]))[order])
+        carried.append(
+            carried_along(greys[order][:-1], start if len(ends) == 2 else np.dstack([start, smalls[place]]))[order]
+        )
     for index in range(1, len(pictures) - 1):
         moved = [chain[index - 1] for chain in carried]
         if len(moved) == 2:
@@ -84,7 +86,7 @@ def _between(
             change = cv2.blur(np.abs(moved[0][..., 1:] - smalls[index]).max(-1), (5, 5))
             scores = np.minimum(moved[0][..., 0], SURE * (1 - change / HIDDEN))
         scores = resample(cv2.GaussianBlur(scores, (0, 0), BLUR), shape)
-        colour = cv2.blur(odds[_colour_codes(crops[index])], (3, 3))
+        colour = cv2.blur(odds[colour_codes(crops[index])], (3, 3))
         yield box, scores + COLOUR_WEIGHT * colour
 
 

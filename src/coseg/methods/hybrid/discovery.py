@@ -8,6 +8,7 @@ import numpy as np
 from coseg.files import Array
 from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.keyframes import Keyframes
+from coseg.methods.hybrid.overlays import is_overlay
 from coseg.methods.hybrid.proposals import ABSENT, Proposal, in_one_place, large_pieces, oneness, propose
 from coseg.methods.hybrid.tracking import Stream, at_edge, follow, mean_quality
 from coseg.vision.regions import components, dilate, gap, iou, resample, share_inside
@@ -22,6 +23,7 @@ BLOB_LEVEL = 0.6  # of a blob's own peak
 ONE_OF_MANY = 0.38  # the fit of a mask that lies within a blob, as one of a crowd does
 LEAST_FIT = 0.25
 LEAST_QUALITY, USUAL_QUALITY = 0.75, 0.9
+STIRRING = 0.35  # the motion from which a thing is not still
 SLACK = 0.85  # a stream is followed while it reaches this share of what it needs
 
 
@@ -34,13 +36,14 @@ class Seed:
 
 class Discovery:
     def __init__(self, keyframes: Keyframes, cues: Mapping[int, Cues]) -> None:
-        self.keyframes, shape = keyframes, keyframes.cells
+        self.keyframes, self.cues, shape = keyframes, cues, keyframes.cells
         self.evidence = {key: resample(cue.evidence, shape) for key, cue in cues.items()}
         self.motion = {key: resample(cue.motion, shape) for key, cue in cues.items()}
         self.peak = min(HIGHEST_PEAK, float(np.median([np.sort(c.evidence, axis=None)[-3] for c in cues.values()])))
         self.covered = {key: np.zeros(shape, bool) for key in keyframes.keys}
         self.tried = {key: np.zeros(shape, bool) for key in cues}
         self.has_object = False
+        self.near_misses: list[tuple[float, Seed]] = []
         self.seeds: dict[tuple[int, bytes], Seed | None] = {}
 
     def streams(self) -> Iterator[Stream]:
@@ -52,11 +55,27 @@ class Discovery:
             stream = self._untangled(stream, seed) if self.merit(stream) >= 1 else stream
             for key in stream.keys() & self.tried.keys():
                 self.tried[key] |= stream[key].mask
+            if is_overlay(stream, self.keyframes.pictures):
+                continue
             if self.merit(stream) >= 1:
                 for key, proposal in stream.items():
                     self.covered[key] |= proposal.mask
                 yield stream
                 self.has_object = True
+            elif mean_quality(stream) >= LEAST_QUALITY:
+                self.near_misses.append((self.merit(stream), seed))
+
+    def spares(self) -> list[Seed]:
+        """The seeds of sharp streams that had too little evidence, the best first.
+
+        What is still beside an object is not the subject, as a parked car is not, and is left out.
+        """
+        return [
+            seed
+            for _, seed in sorted(self.near_misses, key=lambda miss: -miss[0])
+            if share_inside(seed.proposal.mask, self.covered[seed.key]) < 0.3
+            and (not self.has_object or self.motion[seed.key][seed.proposal.mask].mean() >= STIRRING)
+        ]
 
     def _untangled(self, stream: Stream, seed: Seed) -> Stream:
         """Two things that touched at the seed fall apart elsewhere. Then the larger alone is followed from there."""

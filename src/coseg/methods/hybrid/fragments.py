@@ -9,7 +9,6 @@ from coseg.files import Array
 from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.densifying import densify
 from coseg.methods.hybrid.discovery import Discovery
-from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.packing import Found, describe
 from coseg.methods.hybrid.tracking import Stream, united
 from coseg.vision.regions import gap, resample, share_inside
@@ -36,8 +35,8 @@ def _is_piece(piece: Found, whole: Found, cues: Mapping[int, Cues]) -> bool:
     return bool(alike and (piece.look @ whole.look < SAME_KIND or overlap > 0.5))
 
 
-def gather_objects(keyframes: Keyframes, cues: Mapping[int, Cues]) -> list[Found]:
-    discovery, objects = Discovery(keyframes, cues), list[Found]()
+def gather_objects(discovery: Discovery) -> list[Found]:
+    keyframes, cues, objects = discovery.keyframes, discovery.cues, list[Found]()
     streams = [(stream, discovery.confidence(stream)) for stream in discovery.streams()]
     densify(keyframes, [stream for stream, _ in streams])
     for stream, confidence in streams:

@@ -10,18 +10,35 @@ from coseg.methods.base import Analysis, Clip, Footage, Known, Linked, Linking, 
 from coseg.methods.classes import find_classes
 from coseg.methods.hybrid.carrying import carry
 from coseg.methods.hybrid.cues import gather_cues, own_motion
+from coseg.methods.hybrid.discovery import Discovery
 from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
 from coseg.methods.hybrid.packing import pack, unpack
 from coseg.methods.hybrid.parting import as_question, lessons, own_lessons
 from coseg.methods.hybrid.photos import classifiers, kinds_of
 from coseg.methods.hybrid.revising import revise
+from coseg.methods.hybrid.spares import wanted_spares, with_spares
 from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
 from coseg.methods.hybrid.zoom import sharpened
 from coseg.methods.looks import LOOK
 from coseg.vision.regions import box_of, resample
 
 ALONE = 0.42  # the mean cosine to a class under which a track is better off in a new one
+
+Question = tuple[int, int, Arrays]  # with the video and the chunk that it is for
+
+
+def _among_photos(videos: Sequence[Footage]) -> Iterator[Question]:
+    places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
+    taught = classifiers([videos[video][chunk] for video, chunk in places])
+    return ((*place, {"classifier": weights}) for place, weights in zip(places, taught, strict=False))
+
+
+def _within_videos(videos: Sequence[Footage], turn: int) -> Iterator[Question]:
+    for video, footage in enumerate(videos):
+        yield from ((video, chunk, question) for chunk, question in loose_ends(footage).items())
+        if turn == 1:
+            yield from ((video, chunk, as_question(stream, [own])) for chunk, stream, own in own_lessons(footage))
 
 
 class Hybrid(Method):
@@ -41,12 +58,12 @@ class Hybrid(Method):
             analysis.summary.update(kinds_of(scouts[0]))
         else:
             cues = gather_cues(list(scouts.values()), [own_motion(clip.pictures, key) for key in scouts])
-            objects = gather_objects(keyframes, dict(zip(scouts, cues, strict=True)))
-            analysis = pack(keyframes, objects)
+            objects = gather_objects(discovery := Discovery(keyframes, dict(zip(scouts, cues, strict=True))))
+            analysis = with_spares(pack(keyframes, objects), keyframes, discovery.spares())
         if self.options.scene:
             from coseg.methods.hybrid.scenery import with_scenery  # it needs numba, which is slow to load
 
-            return with_scenery(analysis, scouts, objects)
+            return with_scenery(analysis, keyframes, scouts, objects)
         return analysis
 
     def _tracks(self, videos: Sequence[Footage]) -> list[tuple[int, Track]]:
@@ -62,20 +79,24 @@ class Hybrid(Method):
     def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
         questions: dict[tuple[int, int], Arrays] = {}
         if turn:
-            for video, footage in enumerate(videos):
-                questions |= {(video, chunk): question for chunk, question in loose_ends(footage).items()}
-                for chunk, stream, lesson in own_lessons(footage) if turn == 1 else ():
-                    questions.setdefault((video, chunk), {}).update(as_question(stream, [lesson]))
-        elif self.options.photos and videos:
-            places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
-            taught = classifiers([videos[video][chunk] for video, chunk in places])
-            questions = {place: {"classifier": weights} for place, weights in zip(places, taught, strict=True)}
-        elif len(videos) > 1 and (tracks := [each for each in self._tracks(videos) if each[1].confidence >= SURE]):
-            for place, apt in lessons(videos, tracks, self._classes(tracks, Known(), None)[1]).items():
-                video, track = tracks[place]
-                for chunk, stream in track.members:
-                    questions.setdefault((video, chunk), {}).update(as_question(stream, apt))
+            asked = _within_videos(videos, turn)
+        else:
+            asked = _among_photos(videos) if self.options.photos else self._across_videos(videos, known)
+        for video, chunk, question in asked:
+            if question:
+                questions.setdefault((video, chunk), {}).update(question)
         return questions
+
+    def _across_videos(self, videos: Sequence[Footage], known: Known) -> Iterator[Question]:
+        tracks = [each for each in self._tracks(videos) if each[1].confidence >= SURE]
+        looks, groups = self._classes(tracks, Known(), None)
+        kinds = [looks[groups == group].mean(0) for group in np.unique(groups)]
+        means = np.array([*kinds, *(known.sums / known.counts[:, None])], np.float32).reshape(-1, LOOK)
+        for video, footage in enumerate(videos):
+            yield from ((video, chunk, wanted_spares(summary, means)) for chunk, summary in enumerate(footage))
+        for place, apt in (lessons(videos, tracks, groups) if tracks else {}).items():
+            video, track = tracks[place]
+            yield from ((video, chunk, as_question(stream, apt)) for chunk, stream in track.members)
 
     def revise(self, clip: Clip, analysis: Analysis, question: Arrays) -> Analysis:
         keyframes = replace(Keyframes.of(self.networks, clip, self.effort), keys=analysis.detail["keys"].tolist())

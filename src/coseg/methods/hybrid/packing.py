@@ -60,9 +60,18 @@ def restore(vectors: Array) -> Array:
     return unit(vectors.astype(np.float32))
 
 
+def stored_logits(proposals: Sequence[Proposal], cells: tuple[int, int]) -> Array:
+    logits = np.array([proposal.logits for proposal in proposals], np.float32).reshape(-1, *cells)
+    return np.asarray(np.ceil(np.clip(logits * STEPS, -64, 64)), np.int8)
+
+
+def usable_logits(stored: Array) -> Array:
+    return (stored.astype(np.float32) - 0.5) / STEPS
+
+
 def pack(keyframes: Keyframes, found: Sequence[Found]) -> Analysis:
     streams, keys, last = [each.stream for each in found], keyframes.keys, keyframes.keys[-1]
-    logits = np.array([proposal.logits for stream in streams for _, proposal in sorted(stream.items())], np.float32)
+    proposals = [stream[key] for stream in streams for key in sorted(stream)]
     summary = {
         "looks": np.array([each.look for each in found], np.float16).reshape(-1, LOOK),
         "parts": shrink(np.reshape([each.parts for each in found], (-1, PARTS, FEATURES))),
@@ -75,8 +84,8 @@ def pack(keyframes: Keyframes, found: Sequence[Found]) -> Analysis:
     }
     detail = {
         "keys": np.array(keys),
-        "logits": np.ceil(np.clip(logits * STEPS, -64, 64)).astype(np.int8).reshape(-1, *keyframes.cells),
-        "quality": np.array([stream[key].quality for stream in streams for key in sorted(stream)], np.float32),
+        "logits": stored_logits(proposals, keyframes.cells),
+        "quality": np.array([proposal.quality for proposal in proposals], np.float32),
     }
     return Analysis(summary, detail)
 
@@ -87,6 +96,6 @@ def unpack(analysis: Analysis) -> list[Found]:
     for (stream, key), logits, quality in zip(
         np.argwhere(summary["shown"]).tolist(), detail["logits"], detail["quality"].tolist(), strict=True
     ):
-        streams[stream][int(detail["keys"][key])] = Proposal((logits.astype(np.float32) - 0.5) / STEPS, quality)
+        streams[stream][int(detail["keys"][key])] = Proposal(usable_logits(logits), quality)
     rows = zip(streams, summary["confidence"].tolist(), summary["looks"], restore(summary["parts"]), strict=True)
     return [Found(*row) for row in rows]

@@ -10,6 +10,7 @@ from coseg.methods.hybrid.packing import Found, describe, pack, unpack
 from coseg.methods.hybrid.parting import lessons_in, part, precedent
 from coseg.methods.hybrid.photos import subjects
 from coseg.methods.hybrid.proposals import Proposal, propose
+from coseg.methods.hybrid.spares import taken_up
 from coseg.methods.hybrid.tracking import Stream, follow, mean_quality
 from coseg.vision.regions import iou, resample
 
@@ -51,6 +52,8 @@ def revise(keyframes: Keyframes, analysis: Analysis, question: Arrays) -> Analys
             if len(sides := part(keyframes, whole, lesson)) > 1:
                 objects[number : number + 1], notes = sides, precedent(whole, sides)
                 break
+    if "spares" in question:
+        objects += list(taken_up(keyframes, analysis.detail, question, objects))
     for side, key in (("openings", keyframes.keys[0]), ("endings", keyframes.keys[-1])):
         for glimpse in question.get(side, ()):
             if seed := _seed_from(keyframes, key, glimpse):

@@ -11,6 +11,7 @@ from coseg.media.source import Size
 from coseg.methods.base import Analysis, Clip, Footage, Known
 from coseg.methods.classes import find_classes
 from coseg.methods.hybrid.cues import likeness_cues
+from coseg.methods.hybrid.discovery import Discovery
 from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.method import ALONE, Hybrid
@@ -66,7 +67,8 @@ class Search(Hybrid):
     def analyse(self, clip: Clip) -> Analysis:
         keyframes = Keyframes.of(self.networks, clip, replace(self.effort, steady=0))
         cues = {key: likeness_cues(each, self.inside, self.outside) for key, each in keyframes.scouts(SCOUTS).items()}
-        return pack(keyframes, [found for found in gather_objects(keyframes, cues) if found.look @ self.look >= ALONE])
+        objects = gather_objects(Discovery(keyframes, cues))
+        return pack(keyframes, [found for found in objects if found.look @ self.look >= ALONE])
 
     def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
         if turn:
