@@ -1,5 +1,6 @@
-"""`--scene`: classes for the background too, from the kinds of patch that no object covers."""
+"""`--scene`: classes for the background too, from the kinds of patch in all videos."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -27,6 +28,7 @@ LEAST_QUALITY, SAME_REGION = 0.7, 0.7
 REGION_SHARE = 0.7  # of a patch's descriptor that comes from its region
 CONTEXT_SHARE = 0.5  # of the chunk's mean patch that is taken out, since every patch tells of its whole picture
 ALONE = 0.37  # the mean cosine to a class under which a kind is better off in a new one
+OWNED = 0.2  # the share of a class of scenery that objects cover, from which it is theirs
 COLOUR_WEIGHT = 0.1  # of a colour's log-likelihood in a class, against a cosine
 SUPERPIXELS, SIDE = 900, 428
 
@@ -59,17 +61,36 @@ def with_scenery(
 ) -> Analysis:
     context = CONTEXT_SHARE * np.mean([each.patches for each in scouts.values()], axis=(0, 1, 2))
     patches = np.array([_pooled(unit(each.patches - context), _regions(keyframes, k)) for k, each in scouts.items()])
-    free = np.ones(patches.shape[:3], bool)
-    for own, key in zip(free, scouts, strict=True):
-        for found in objects:
-            if key in found.stream:
-                own &= resample(found.stream[key].mask, own.shape) < 0.5
-    free |= ~free.any()
-    kinds = prototypes(patches[free], KINDS)
+    kinds = prototypes(patches.reshape(-1, patches.shape[-1]), KINDS)
     likeness = patches @ kinds.T
-    summary = {"scenery": shrink(kinds), "scenery_counts": np.bincount(likeness[free].argmax(-1), minlength=KINDS)}
+    members = dict(zip(scouts, likeness.argmax(-1), strict=True))
+    cover = np.zeros((len(objects), KINDS))
+    for row, found in zip(cover, objects, strict=True):
+        for key in found.stream.keys() & scouts.keys():
+            row += np.bincount(members[key].ravel(), resample(found.stream[key].mask, patches.shape[1:]).ravel(), KINDS)
+    counts = np.bincount(likeness.argmax(-1).ravel(), minlength=KINDS)
+    likeness[..., cover.sum(0) > counts / 2] = -1  # what is left of an object's own kind is a halo around it
+    summary = {
+        "scenery": shrink(kinds),
+        "scenery_counts": counts,
+        "scenery_cover": cover,
+        "scenery_owners": analysis.summary["looks"],  # as they are now, since questions may change the objects
+    }
     detail = {"scouts": np.array(list(scouts)), "scenery": np.rint(127 * likeness).astype(np.int8)}
     return Analysis(analysis.summary | summary, analysis.detail | detail)
+
+
+def _heirs(videos: Sequence[Footage], linked: Sequence[Linked], groups: Array, counts: Array) -> dict[int, int]:
+    """For each class of scenery that one class of objects covers much of, that class: the rest is what was missed."""
+    covered: Counter[tuple[int, int]] = Counter()
+    chunks = ((summary, objects) for footage, objects in zip(videos, linked, strict=True) for summary in footage)
+    for (summary, objects), own in zip(chunks, groups.reshape(-1, KINDS), strict=True):
+        for look, cover in zip(summary["scenery_owners"], summary["scenery_cover"], strict=True):
+            owner = int(objects.groups[(objects.looks @ look).argmax()])
+            for group, patches in zip(own.tolist(), cover.tolist(), strict=True):
+                covered[group, owner] += patches
+    totals = np.bincount(groups, counts)
+    return {group: owner for (group, owner), n in covered.most_common()[::-1] if n >= OWNED * totals[group]}
 
 
 def link_scenery(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> Iterator[Linked]:
@@ -80,6 +101,9 @@ def link_scenery(videos: Sequence[Footage], linked: Sequence[Linked], known: Kno
     counts = np.concatenate([summary["scenery_counts"] for summary in chunks]) + 1e-3
     groups = find_classes(looks, counts, known, ALONE)
     groups[groups >= len(known)] += 1 + max(each.groups.max(initial=0) for each in linked)
+    for group, heir in _heirs(videos, linked, groups, counts).items():
+        looks[groups == group] = unit(sum(each.looks[each.groups == heir].sum(0) for each in linked))
+        groups[groups == group] = heir
     start = 0
     for footage, objects in zip(videos, linked, strict=True):
         own = slice(start, start := start + KINDS * len(footage))
