@@ -51,8 +51,12 @@ def depth(mask: Array) -> Array:
     return np.asarray(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1])
 
 
+def distance_to(mask: Array) -> Array:
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3))
+
+
 def gap(first: Array, second: Array) -> float:
-    return float(cv2.distanceTransform((~first).view(np.uint8), cv2.DIST_L2, 3)[second].min())
+    return float(distance_to(first)[second].min())
 
 
 def components(mask: Array) -> list[Array]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.media.source import fit
+from coseg.vision.colours import colour_codes, colour_counts, colour_odds
 from coseg.vision.flow import dis_flow, grey, pull
 from coseg.vision.regions import Box, box_of, grow, resample, within
 
@@ -36,19 +37,6 @@ def _window(masks: Sequence[Array], margin: float) -> Box:
     return grow(box, room, room, masks[0].shape)
 
 
-def colour_codes(picture: Array) -> Array:
-    codes = cv2.transform((picture >> 4).astype(np.uint16), np.array([[256.0, 16.0, 1.0]]))
-    return np.asarray(codes)
-
-
-def _colour_odds(codes: Sequence[Array], masks: Sequence[Array]) -> Array:
-    """For each of 16 x 16 x 16 colours, the log-odds of the object against its surroundings."""
-    labelled = np.concatenate([(code + 4096 * mask)[::2, ::2].ravel() for code, mask in zip(codes, masks, strict=True)])
-    counts = np.bincount(labelled, minlength=8192).reshape(2, 4096) + 1.0
-    shares = counts / counts.sum(1, keepdims=True)
-    return np.asarray(np.clip(np.log(shares[1] / shares[0]), -SURE, SURE), np.float32)
-
-
 def carried_along(greys: Sequence[Array], start: Array) -> list[Array]:
     """`start`, which fits the first of `greys`, carried to each of the others."""
     carried = [start]
@@ -68,7 +56,7 @@ def _between(
     size = fit(shape[::-1], side)
     smalls = [cv2.resize(crop, size, interpolation=cv2.INTER_AREA) for crop in crops]
     greys = [grey(small) for small in smalls]
-    odds = _colour_odds([colour_codes(crops[p]) for p, _ in ends], [logits[within(box)] > 0 for _, logits in ends])
+    odds = colour_odds(np.sum([colour_counts(crops[p], logits[within(box)] > 0) for p, logits in ends], axis=0))
     carried = []
     for place, logits in ends:
         order = slice(None, None, 1 if place == 0 else -1)

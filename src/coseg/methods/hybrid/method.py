@@ -15,7 +15,7 @@ from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
 from coseg.methods.hybrid.packing import pack, unpack
 from coseg.methods.hybrid.parting import as_question, lessons, own_lessons
-from coseg.methods.hybrid.photos import classifiers, kinds_of
+from coseg.methods.hybrid.photos import guesses, kinds_of, teachings
 from coseg.methods.hybrid.revising import revise
 from coseg.methods.hybrid.spares import wanted_spares, with_spares
 from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
@@ -28,10 +28,11 @@ ALONE = 0.42  # the mean cosine to a class under which a track is better off in 
 Question = tuple[int, int, Arrays]  # with the video and the chunk that it is for
 
 
-def _among_photos(videos: Sequence[Footage]) -> Iterator[Question]:
+def _among_photos(videos: Sequence[Footage], turn: int) -> Iterator[Question]:
     places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
-    taught = classifiers([videos[video][chunk] for video, chunk in places])
-    return ((*place, {"classifier": weights}) for place, weights in zip(places, taught, strict=False))
+    if places and turn < 2:
+        questions = (guesses, teachings)[turn]([videos[video][chunk] for video, chunk in places])
+        yield from ((*place, question) for place, question in zip(places, questions, strict=True))
 
 
 def _within_videos(videos: Sequence[Footage], turn: int) -> Iterator[Question]:
@@ -53,7 +54,7 @@ class Hybrid(Method):
     def analyse(self, clip: Clip) -> Analysis:
         keyframes = Keyframes.of(self.networks, clip, self.effort)
         scouts = keyframes.scouts()
-        if self.options.photos:  # their objects are found in the second look
+        if self.options.photos:  # their objects are found by questions
             analysis = pack(keyframes, objects := [])
             analysis.summary.update(kinds_of(scouts[0]))
         else:
@@ -78,10 +79,10 @@ class Hybrid(Method):
 
     def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
         questions: dict[tuple[int, int], Arrays] = {}
-        if turn:
-            asked = _within_videos(videos, turn)
+        if self.options.photos:
+            asked = _among_photos(videos, turn)
         else:
-            asked = _among_photos(videos) if self.options.photos else self._across_videos(videos, known)
+            asked = _within_videos(videos, turn) if turn else self._across_videos(videos, known)
         for video, chunk, question in asked:
             if question:
                 questions.setdefault((video, chunk), {}).update(question)

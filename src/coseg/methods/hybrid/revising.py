@@ -8,7 +8,7 @@ from coseg.methods.hybrid.densifying import add_keyframe
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.packing import Found, describe, pack, unpack
 from coseg.methods.hybrid.parting import lessons_in, part, precedent
-from coseg.methods.hybrid.photos import subjects
+from coseg.methods.hybrid.photos import guessed, subjects
 from coseg.methods.hybrid.proposals import Proposal, propose
 from coseg.methods.hybrid.spares import taken_up
 from coseg.methods.hybrid.tracking import Stream, follow, mean_quality
@@ -42,7 +42,9 @@ def _seed_from(keyframes: Keyframes, key: int, glimpse: Array) -> Proposal | Non
 
 
 def revise(keyframes: Keyframes, analysis: Analysis, question: Arrays) -> Analysis:
-    objects = subjects(keyframes, question["classifier"]) if "classifier" in question else unpack(analysis)
+    if "guess" in question:
+        return Analysis(analysis.summary | guessed(keyframes, analysis.summary, question), analysis.detail)
+    objects = subjects(keyframes, question) if "teaching" in question else unpack(analysis)
     if "example" in question:
         add_keyframe(keyframes, [found.stream for found in objects], place := int(question["place"]))
         objects = _with_seed(keyframes, objects, place, Proposal(question["example"], 1.0))

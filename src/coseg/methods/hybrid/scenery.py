@@ -11,12 +11,13 @@ from scipy.ndimage import map_coordinates
 from coseg.files import Array
 from coseg.methods.base import Analysis, Clip, Footage, Known, Linked
 from coseg.methods.classes import find_classes
-from coseg.methods.hybrid.carrying import carried_along, colour_codes
+from coseg.methods.hybrid.carrying import carried_along
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.packing import Found, restore, shrink
 from coseg.methods.hybrid.proposals import ask
 from coseg.methods.papers import reduced
 from coseg.models.networks import INSIDE, Description
+from coseg.vision.colours import COLOURS, colour_codes
 from coseg.vision.flow import grey, pixel_grid
 from coseg.vision.regions import iou, resample, resample_labels
 from coseg.vision.superpixels import means, superpixels
@@ -133,7 +134,7 @@ def _colour_scores(pictures: Sequence[Array], maps: Array) -> Array:
     places, classes = pixel_grid(*pictures[0].shape[:2])[::2, ::2].reshape(-1, 2), maps.shape[-1]
     likeness = np.concatenate([_at(each, places, pictures[0].shape) for each in maps])
     codes = np.concatenate([colour_codes(picture)[::2, ::2].ravel() for picture in pictures]).astype(int)
-    scores = np.zeros((16**3, classes), np.float32)
+    scores = np.zeros((COLOURS, classes), np.float32)
     for _ in range(2):
         counts = np.bincount(codes * classes + (likeness + scores[codes]).argmax(1), minlength=scores.size)
         shares = counts.reshape(scores.shape) / np.maximum(counts.reshape(scores.shape).sum(0), 1)

@@ -1,0 +1,25 @@
+"""Telling an object from its surroundings by a histogram of 16 x 16 x 16 colours."""
+
+import cv2
+import numpy as np
+
+from coseg.files import Array
+
+COLOURS = 16**3
+MOST_ODDS = 4.0
+
+
+def colour_codes(picture: Array) -> Array:
+    return np.asarray(cv2.transform((picture >> 4).astype(np.uint16), np.array([[256.0, 16.0, 1.0]])))
+
+
+def colour_counts(picture: Array, mask: Array) -> Array:
+    """(2, COLOURS): outside and inside `mask`, of every fourth pixel."""
+    labelled = colour_codes(np.ascontiguousarray(picture[::2, ::2])) + COLOURS * mask[::2, ::2]
+    return np.bincount(labelled.ravel(), minlength=2 * COLOURS).reshape(2, COLOURS)
+
+
+def colour_odds(counts: Array) -> Array:
+    """For each colour, the log-odds of the inside against the outside."""
+    shares = (counts + 1.0) / (counts + 1.0).sum(1, keepdims=True)
+    return np.asarray(np.clip(np.log(shares[1] / shares[0]), -MOST_ODDS, MOST_ODDS), np.float32)
