@@ -1,6 +1,7 @@
 """Step 7: carrying keyframe masks to the frames between, and correcting their edges by colour."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import cv2
@@ -14,20 +15,31 @@ from coseg.vision.regions import Box, box_of, grow, resample, within
 
 MARGIN = 0.12  # around an object's box, as a share of its size
 SURE = 4.0  # the logit past which a mask is not open to doubt
-COLOUR_WEIGHT = 0.8
-BLUR = 1.0  # pixels, at the size of the flow
+COLOUR_WEIGHT = 1.0
+SNAP = 0.008  # the side of the guided filter, as a share of the picture's
+FLAT = 3e-4  # the variance of grey, in 0..1, under which there is no edge to snap to
 HIDDEN = 30.0  # the levels by which a carried pixel differs once something covers it
 
 Layer = tuple[int, Box, Array]  # a piece, a window, and its scores there: above 0 where it shows
 
 
-def paint(shape: tuple[int, int], layers: Sequence[Layer]) -> Array:
-    """An image of pieces, in which each pixel goes to the highest score."""
-    labels, best = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+def _snapped(picture: Array, scores: Array, side: int) -> Array:
+    """`scores` with their edges moved to the picture's: the guided filter of He, Sun and Tang."""
+    guide, scores = grey(picture) / np.float32(255), np.clip(scores, -SURE / 2, SURE / 2)
+    mean = partial(cv2.blur, ksize=(side, side))
+    level, score = mean(guide), mean(scores)
+    slope = (mean(guide * scores) - level * score) / (mean(guide * guide) - level * level + FLAT)
+    return np.asarray(mean(slope) * guide + mean(score - slope * level))
+
+
+def paint(picture: Array, layers: Iterable[Layer]) -> Array:
+    """An image of pieces, in which a pixel that several claim goes to the highest score."""
+    labels, best = np.zeros(picture.shape[:2], np.int32), np.full(picture.shape[:2], -np.inf, np.float32)
     for piece, box, scores in layers:
         window = within(box)
-        np.copyto(labels[window], piece, where=scores > best[window])
-        np.maximum(best[window], scores, out=best[window])
+        won = (_snapped(picture[window], scores, 1 | round(SNAP * max(labels.shape))) > 0) & (scores > best[window])
+        np.copyto(labels[window], piece, where=won)
+        np.copyto(best[window], scores, where=won)
     return labels
 
 
@@ -35,6 +47,17 @@ def _window(masks: Sequence[Array], margin: float) -> Box:
     left, top, right, bottom = box = box_of(np.any(masks, axis=0))
     room = 8 + margin * ((right - left) * (bottom - top)) ** 0.5
     return grow(box, room, room, masks[0].shape)
+
+
+def _colour_scores(odds: Array, picture: Array) -> Array:
+    return COLOUR_WEIGHT * cv2.blur(odds[colour_codes(picture)], (3, 3))
+
+
+def _in_keyframe(picture: Array, logits: Array) -> tuple[Box, Array]:
+    """One object's scores, with the edges that colour gives: SAM's cells are several pixels wide."""
+    box = _window([logits > 0], MARGIN)
+    crop, own = picture[within(box)], logits[within(box)]
+    return box, np.clip(own, -SURE, SURE) + _colour_scores(colour_odds(colour_counts(crop, own > 0)), crop)
 
 
 def carried_along(greys: Sequence[Array], start: Array) -> list[Array]:
@@ -73,23 +96,20 @@ def _between(
         else:
             change = cv2.blur(np.abs(moved[0][..., 1:] - smalls[index]).max(-1), (5, 5))
             scores = np.minimum(moved[0][..., 0], SURE * (1 - change / HIDDEN))
-        scores = resample(cv2.GaussianBlur(scores, (0, 0), BLUR), shape)
-        colour = cv2.blur(odds[colour_codes(crops[index])], (3, 3))
-        yield box, scores + COLOUR_WEIGHT * colour
+        scores = resample(scores, shape)
+        yield box, scores + _colour_scores(odds, crops[index])
 
 
 def carry(
     pictures: Sequence[Array], keys: Sequence[int], masks: Iterable[dict[int, Array]], side: int
 ) -> Iterator[Array]:
     """An image of pieces for each picture, from the full-size logits of each piece in each keyframe."""
-    shape = pictures[0].shape[0], pictures[0].shape[1]
     before: dict[int, Array] = {}
     for place, (key, now) in enumerate(zip(keys, masks, strict=True)):
         if place and key - keys[place - 1] > 1:
             stretch = pictures[keys[place - 1] : key + 1]
             scores = {p: _between(stretch, before.get(p), now.get(p), side) for p in sorted({*before, *now})}
-            for _ in stretch[1:-1]:
-                yield paint(shape, [(piece, *next(each)) for piece, each in scores.items()])
-        boxes = {piece: box_of(logits > 0) for piece, logits in now.items()}
-        yield paint(shape, [(piece, box, now[piece][within(box)]) for piece, box in boxes.items()])
+            for picture in stretch[1:-1]:
+                yield paint(picture, ((piece, *next(each)) for piece, each in scores.items()))
+        yield paint(pictures[key], ((piece, *_in_keyframe(pictures[key], own)) for piece, own in now.items()))
         before = now
