@@ -167,9 +167,12 @@ ABLATIONS = {
     "motion": ({"hybrid.method.own_motion": _no_motion}, {}, True),
     "keyframes by need": ({}, {"steady": 0}, True),
     "taking out the silhouette": ({"looks.FLATNESS": 0}, {}, True),
+    "distinctness of looks": ({"hybrid.packing.LEAST_DISTINCT": 1}, {}, False),
     "parting by other videos": ({"hybrid.parting.HELD": 2}, {}, False),
+    "spares": ({"hybrid.spares.GLANCE": 2}, {}, False),
     "zoom on small objects": ({}, {"small": 0}, False),
     "edge correction by colour": ({"hybrid.carrying.COLOUR_WEIGHT": 0}, {}, False),
+    "the guided filter": ({"hybrid.carrying.SNAP": 0}, {}, False),
 }
 
 
@@ -198,6 +201,9 @@ class Ablated(Hybrid):
     def questions(self, *arguments):
         return self._patched(lambda: Hybrid.questions(self, *arguments))
 
+    def link(self, *arguments):
+        return self._patched(lambda: Hybrid.link(self, *arguments))
+
     def revise(self, *arguments):
         return self._patched(lambda: Hybrid.revise(self, *arguments))
 
@@ -206,7 +212,7 @@ class Ablated(Hybrid):
 
 
 def ablation(bench):
-    names = bench.chosen(["ducks", "pasted", "riders"])
+    names = bench.chosen(["ducks", "animals", "riders", "traffic"])
 
     def row(without):
         with patch("coseg.pipeline.run.make_method", lambda options: Ablated(options, without)):

@@ -71,7 +71,7 @@ def linking(bench, videos=10_000, each=10, classes=300):
         looks = unit(0.39 * common + 0.67 * centres[own] + 0.63 * unit(random.normal(size=(each, 768))))
         arrays = {
             "looks": looks.astype(np.float16),
-            "parts": shrink(looks[:, None, :384].repeat(PARTS, 1)),
+            "parts": shrink(unit(looks[:, None, :384]) + unit(random.normal(size=(each, PARTS, 384)))),
             "confidence": np.full(each, 0.8),
             "shown": np.ones((each, 14), bool),
         }

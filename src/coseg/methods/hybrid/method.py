@@ -23,7 +23,7 @@ from coseg.methods.hybrid.zoom import sharpened
 from coseg.methods.looks import LOOK
 from coseg.vision.regions import box_of, resample
 
-ALONE = 0.42  # the mean cosine to a class under which a track is better off in a new one
+ALONE = 0.4  # the mean cosine to a class under which a track is better off in a new one
 
 Question = tuple[int, int, Arrays]  # with the video and the chunk that it is for
 
@@ -73,7 +73,7 @@ class Hybrid(Method):
 
     @staticmethod
     def _classes(tracks: Sequence[tuple[int, Track]], known: Known, count: int | None) -> tuple[Array, Array]:
-        looks = np.array([track.look for _, track in tracks], np.float32).reshape(-1, LOOK)
+        looks = np.array([track.weighed_look for _, track in tracks], np.float32).reshape(-1, LOOK)
         weights = np.array([track.confidence_sum for _, track in tracks])
         return looks, find_classes(looks, weights, known, ALONE, count)
 

@@ -18,6 +18,8 @@ from coseg.vision.vectors import prototypes, unit
 
 STEPS = 8  # of a stored logit, to one unit
 PARTS = 12
+VARIED = 0.55  # the mean cosine between the parts of a person or a car
+LEAST_DISTINCT = 0.78
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ def describe(keyframes: Keyframes, stream: Stream, confidence: float) -> Found:
         *(look_in(keyframes, k, stream[k].logits, n % 2 > 0) for n, k in enumerate(views)), strict=True
     )
     return Found(stream, confidence, unit(np.sum(looks, axis=0)), prototypes(np.concatenate(patches), PARTS))
+
+
+def distinctness(parts: Array) -> float:
+    """What an object's look counts for. Two that are of one stuff all over, as an elephant and a rhino are, are
+    alike for that alone, and must be more alike to share a class."""
+    mean = parts.mean(0)
+    return float(np.clip(VARIED / (mean @ mean), LEAST_DISTINCT, 1))
 
 
 def shrink(vectors: Array) -> Array:

@@ -15,7 +15,7 @@ from coseg.methods.hybrid.discovery import Discovery
 from coseg.methods.hybrid.fragments import gather_objects
 from coseg.methods.hybrid.keyframes import Keyframes
 from coseg.methods.hybrid.method import ALONE, Hybrid
-from coseg.methods.hybrid.packing import look_in, pack
+from coseg.methods.hybrid.packing import describe, distinctness, pack
 from coseg.methods.hybrid.proposals import ask
 from coseg.methods.hybrid.tracks import loose_ends
 from coseg.models.networks import BOTTOM_RIGHT, INSIDE, OUTSIDE, TOP_LEFT, Prompt
@@ -56,7 +56,8 @@ class Search(Hybrid):
         share = resample(self.seed.mask, patches.shape)
         self.inside = prototypes(patches[share >= 0.5 * share.max()], 16)
         self.outside = prototypes(patches[share <= share.min()], 32)
-        self.look = look_in(keyframes, 0, self.seed.logits)[0]
+        found = describe(keyframes, {0: self.seed}, 1.0)
+        self.look = found.look * distinctness(found.parts)
         self.chunk, self.place = chunk, place
 
     def class_among(self, known: Known) -> int:

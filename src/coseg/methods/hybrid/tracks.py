@@ -6,6 +6,7 @@ import numpy as np
 
 from coseg.files import Array, Arrays
 from coseg.methods.base import Footage
+from coseg.methods.hybrid.packing import distinctness, restore
 from coseg.methods.stitching import best_pairs, overlaps
 from coseg.vision.vectors import unit
 
@@ -19,6 +20,7 @@ REMEMBERED = 50  # tracks of a video that a returning object is compared with
 class Track:
     members: list[tuple[int, int]] = field(default_factory=list)  # chunk and stream
     look_sum: Array = field(default_factory=lambda: np.zeros(1, np.float32))
+    distinctness_sum: float = 0.0
     confidence_sum: float = 0.0
     weight: float = 0.0  # keyframes
 
@@ -26,12 +28,17 @@ class Track:
         weight = float(footage[chunk]["shown"][stream].sum())
         self.members.append((chunk, stream))
         self.look_sum = self.look_sum + weight * footage[chunk]["looks"][stream].astype(np.float32)
+        self.distinctness_sum += weight * distinctness(restore(footage[chunk]["parts"][stream]))
         self.confidence_sum += weight * float(footage[chunk]["confidence"][stream])
         self.weight += weight
 
     @property
     def look(self) -> Array:
         return unit(self.look_sum)
+
+    @property
+    def weighed_look(self) -> Array:
+        return self.look * (self.distinctness_sum / self.weight)
 
     @property
     def confidence(self) -> float:
