@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -13,15 +14,19 @@ from scenes import assert_same_masks, command, iou
 import coseg
 from coseg import CosegError
 from coseg.demo import CLIPS, Actor, stage
-from coseg.methods.base import Clip
+from coseg.methods.base import Clip, Known, Summary
 from coseg.methods.hybrid.carrying import carry
 from coseg.methods.hybrid.discovery import Discovery
 from coseg.methods.hybrid.method import Hybrid
+from coseg.methods.hybrid.packing import PARTS, shrink
+from coseg.methods.hybrid.parting import own_lessons
 from coseg.methods.hybrid.proposals import Proposal
+from coseg.methods.looks import LOOK
 from coseg.models.networks import INSIDE, Networks, load_networks
 from coseg.models.runtimes import TorchRuntime
 from coseg.models.store import download, models_folder
 from coseg.options import Options
+from coseg.vision.vectors import unit
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -72,6 +77,45 @@ def test_scenery_and_night_noise_give_nothing(tmp_path):
     assert coseg.segment([day, night.astype(np.uint8)], tmp_path / "out").n_classes == 0
 
 
+def test_a_logo_over_a_turning_camera_is_no_object(tmp_path):
+    pictures, _ = staged("grass", [CAT], pan=4)
+    for picture in pictures:
+        picture[262:300, 370:460] = (20, 20, 140)
+        cv2.putText(picture, "TV9", (378, 293), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255, 255, 255), 3)
+    result = coseg.segment({"a": pictures}, tmp_path / "out")
+    assert len(result.tracks) == 1 and not np.array(result.masks["a"])[:, 262:300, 370:460].any()
+
+
+def test_a_still_and_faint_object_is_found_once_its_kind_is_clear_elsewhere(tmp_path):
+    plain, shown = staged("brick", [Actor("cat", (0.5, 0.95), (0.5, 0.95), 0.5)], 4, pan=0)
+    faint = (0.3 * plain + 0.7 * staged("brick", [], 4, pan=0)[0]).astype(np.uint8)
+    assert not coseg.segment({"faint": faint}, tmp_path / "alone").tracks
+    result = coseg.segment({"faint": faint, "clear": staged("grass", [CAT])[0]}, tmp_path / "both")
+    assert result.n_classes == 1 and best(result.masks["faint"], shown > 0)[1] > 0.7
+
+
+def summary_of(look, spread, **more):
+    """A chunk with one stream, whose parts have a mean cosine of about 1 - `spread`."""
+    parts = np.column_stack([np.full(PARTS, np.sqrt(1 - spread)), np.sqrt(spread) * np.eye(PARTS)])
+    looks = np.pad(unit(np.array([look], float)), ((0, 0), (0, LOOK - len(look))))
+    arrays = {"looks": looks, "parts": shrink(parts[None]), "confidence": np.ones(1), "shown": np.ones((1, 3), bool)}
+    return Summary(arrays | more, False, 3)
+
+
+@pytest.mark.parametrize(("spread", "classes"), [(0.5, 1), (0.3, 2)])
+def test_objects_of_one_stuff_must_be_more_alike_to_share_a_class(spread, classes):
+    videos = [[summary_of(look, spread)] for look in ((1, 1, 0), (1, 0, 1))]
+    assert len({video.groups[0] for video in Hybrid(Options()).link(videos, Known()).videos}) == classes
+
+
+def test_what_was_parted_in_one_chunk_is_asked_of_the_others():
+    whole, rider, mount = (1, 1, 0), (1, 0, 0), (0, 1, 0)
+    looks = np.concatenate([summary_of(look, 0.5)["looks"] for look in (whole, rider, mount)])
+    parted = summary_of(mount, 0.5, parted_looks=looks, parted_parts=np.eye(PARTS))
+    ((chunk, stream, lesson),) = own_lessons([parted, summary_of(whole, 0.5), summary_of((0, 0, 1), 0.5)])
+    assert (chunk, stream) == (1, 0) and np.allclose(lesson.look, looks[1])
+
+
 def test_a_still_object_one_frame_and_grey(tmp_path):
     pictures, shown = staged("gravel", [Actor("cat", (0.5, 0.5), (0.5, 0.5), 0.45)], 6, pan=0)
     moving, moved = staged("grass", [CAT])
@@ -110,7 +154,7 @@ def test_look_alikes_keep_their_tracks_across_chunks(tmp_path):
 def test_photos_and_scenery(tmp_path):
     (folder := tmp_path / "cats").mkdir()
     truth = []
-    for number, (ground, size) in enumerate((("grass", (480, 320)), ("grass", (400, 400)), ("gravel", (320, 420)))):
+    for number, (ground, size) in enumerate((("grass", (480, 320)), ("grass", (400, 400)), ("brick", (320, 420)))):
         pictures, shown = staged(ground, [Actor("cat", (0.4 + 0.1 * number, 0.5), (0, 0), 0.4)], 1, size=size)
         Image.fromarray(pictures[0]).save(folder / f"cat{number}.png")
         truth.append(shown[0] > 0)

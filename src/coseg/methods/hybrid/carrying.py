@@ -50,7 +50,7 @@ def _window(masks: Sequence[Array], margin: float) -> Box:
 
 
 def _colour_scores(odds: Array, picture: Array) -> Array:
-    return COLOUR_WEIGHT * cv2.blur(odds[colour_codes(picture)], (3, 3))
+    return np.asarray(COLOUR_WEIGHT * cv2.blur(odds[colour_codes(picture)], (3, 3)))
 
 
 def _in_keyframe(picture: Array, logits: Array) -> tuple[Box, Array]:

@@ -103,7 +103,7 @@ def link_scenery(videos: Sequence[Footage], linked: Sequence[Linked], known: Kno
     groups = find_classes(looks, counts, known, ALONE)
     groups[groups >= len(known)] += 1 + max(each.groups.max(initial=0) for each in linked)
     for group, heir in _heirs(videos, linked, groups, counts).items():
-        looks[groups == group] = unit(sum(each.looks[each.groups == heir].sum(0) for each in linked))
+        looks[groups == group] = unit(np.concatenate([each.looks[each.groups == heir] for each in linked]).sum(0))
         groups[groups == group] = heir
     start = 0
     for footage, objects in zip(videos, linked, strict=True):

@@ -52,6 +52,7 @@ def taken_up(keyframes: Keyframes, detail: Arrays, question: Arrays, objects: Se
         if not is_taken(key, seed.mask):
             stream = follow(keyframes, key, seed, is_taken)
             found = describe(keyframes, stream, DOUBT * mean_quality(stream))
-            if len(stream) > 1 and mean_quality(stream) >= LEAST_QUALITY and found.look @ kind >= KIN:
+            lasts = len(stream) >= min(2, len(keyframes.keys))
+            if lasts and mean_quality(stream) >= LEAST_QUALITY and found.look @ kind >= KIN:
                 streams.append(stream)
                 yield found
