@@ -72,6 +72,7 @@ def linking(bench, videos=10_000, each=10, classes=300):
         arrays = {
             "looks": looks.astype(np.float16),
             "parts": shrink(unit(looks[:, None, :384]) + unit(random.normal(size=(each, PARTS, 384)))),
+            "spares": shrink(random.normal(size=(2, 768))),
             "confidence": np.full(each, 0.8),
             "shown": np.ones((each, 14), bool),
         }
