@@ -148,3 +148,7 @@ def test_a_result_of_format_1_opens_whole(tmp_path):
     result.undo()
     assert len(result.tracks) == 2
     assert_files_follow(result)
+
+
+def test_a_name_that_the_terminal_cannot_show(painted):
+    assert "\\u72ac" in command("edit", painted.path, "--rename", "1=犬", PYTHONIOENCODING="cp1252")

@@ -28,6 +28,7 @@ def read(tmp_path, content):
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         "\n" + CLEAN.replace(",", ", ").replace("video", "Video").replace("1.5", "0:01.5"),
         CLEAN.replace("class\n", "class,note\n").replace("lawn,3", '"lawn",3.0'),
+        "sep=;\nHints, by video;;\n\n" + CLEAN.replace(",", ";"),
         json.dumps(ROWS, indent=1),
     ],
 )

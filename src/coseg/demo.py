@@ -43,7 +43,7 @@ def _cut_out(kind: str) -> Array:
     """RGBA."""
     if kind == "horse":
         mask = ~data.horse()
-        coat = cv2.resize(data.grass(), mask.shape[::-1])[..., None] * 0.25 + (95, 45, 15)
+        coat = cv2.resize(data.grass(), mask.shape[::-1])[..., None] * 0.25 + (55, 15, 0)
         return np.dstack([coat, 255 * mask]).astype(np.uint8)
     photograph, (left, top, right, bottom) = OVALS[kind]
     picture = getattr(data, photograph)()[top:bottom, left:right]

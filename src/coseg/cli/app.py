@@ -1,11 +1,12 @@
 """The `coseg` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import io
 import logging
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -173,6 +174,7 @@ def _run_command() -> tuple[int, str]:
 
 
 def main() -> None:
+    cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")  # not every terminal has every script
     if sys.argv[1:] not in ([], ["--help"]):
         from coseg.cli.display import Complaints
 

@@ -15,6 +15,7 @@ from coseg.result.edits import clean_name
 
 MOST_BYTES = 10_000_000
 POINT, BOX = ("x", "y"), ("left", "top", "right", "bottom")
+FEWEST_CELLS = 3  # in a header
 COLUMNS = ("video", "class", "frame", "time", *POINT, *BOX)
 
 
@@ -37,7 +38,8 @@ def read_hints(path: Path) -> list[Hint]:
         raise UsageError(f"{path}: {error.strerror}; check the path of --hints") from error
     except UnicodeError as error:
         raise UsageError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
-    rows = _json_rows(text, path) if text.lstrip()[:1] in ("[", "{") else _csv_rows(text, path)
+    is_json = path.suffix.lower() == ".json" or text.lstrip()[:1] in ("[", "{")
+    rows = _json_rows(text, path) if is_json else _csv_rows(text, path)
     hints = []
     for where, row in rows:
         try:
@@ -45,7 +47,7 @@ def read_hints(path: Path) -> list[Hint]:
         except UsageError as error:
             raise UsageError(f"{where}: {error}") from None
     if not hints:
-        raise UsageError(f"{path} holds no hints; give a header and a row for each, or leave --hints out")
+        raise UsageError(f"{path} holds no hints; give a header with video and class, and a row for each")
     return hints
 
 
@@ -66,13 +68,15 @@ def _json_rows(text: str, path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]
 
 def _csv_rows(text: str, path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
     # Spreadsheets part the cells by semicolons where the comma is the decimal sign.
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    headings = (line for line in text.lower().splitlines() if "video" in line and "class" in line)
+    delimiter = max(",;\t", key=next(headings, "").count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     header: list[str] = []
     try:
         for cells in reader:
             where = f"{path}, line {reader.line_num}"
-            if not "".join(cells).strip():
+            filled = sum(bool(cell.strip()) for cell in cells)
+            if not filled or (not header and filled < FEWEST_CELLS):  # such as a title above the table
                 continue
             if not header:
                 header = [cell.strip().lower() for cell in cells]
