@@ -67,5 +67,7 @@ def write(selection: Selection, folder: Path) -> None:
     }
     (folder / "data.yaml").write_text(yaml.safe_dump(content, allow_unicode=True, sort_keys=False), encoding="utf-8")
     selection.notes.append("YOLO has no track ids; its classes count from 0, in the order of data.yaml")
+    if not selection.options.boxes:
+        selection.notes.append("an object's parts and holes are joined by cuts one pixel wide; --format coco is exact")
     if not selection.options.val:
         selection.notes.append("data.yaml validates on the training frames; --val 0.2 keeps videos apart for that")
