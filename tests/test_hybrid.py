@@ -16,9 +16,10 @@ from coseg import CosegError
 from coseg.demo import CLIPS, Actor, stage
 from coseg.methods.base import Clip, Known, Summary
 from coseg.methods.hybrid.carrying import carry
+from coseg.methods.hybrid.crossings import uncrossed
 from coseg.methods.hybrid.discovery import Discovery
 from coseg.methods.hybrid.method import Hybrid
-from coseg.methods.hybrid.packing import PARTS, shrink
+from coseg.methods.hybrid.packing import PARTS, Found, shrink
 from coseg.methods.hybrid.parting import own_lessons
 from coseg.methods.hybrid.proposals import Proposal
 from coseg.methods.looks import LOOK
@@ -114,6 +115,17 @@ def test_what_was_parted_in_one_chunk_is_asked_of_the_others():
     parted = summary_of(mount, 0.5, parted_looks=looks, parted_parts=np.eye(PARTS))
     ((chunk, stream, lesson),) = own_lessons([parted, summary_of(whole, 0.5), summary_of((0, 0, 1), 0.5)])
     assert (chunk, stream) == (1, 0) and np.allclose(lesson.look, looks[1])
+
+
+@pytest.mark.parametrize(("other_look", "ends"), [((1, 0), [(10, 90), (90, 10)]), ((0, 1), [(10, 10), (90, 90)])])
+def test_look_alikes_keep_their_course_through_a_crossing(other_look, ends):
+    def turning_back(start, speed, look):
+        places = {key: start + speed * min(key, 8 - key) for key in (0, 1, 2, 3, 5, 6, 7, 8)}
+        stream = {key: Proposal(np.tile(5.0 - np.abs(np.arange(100) - x), (9, 1)), 1) for key, x in places.items()}
+        return Found(stream, 1, np.array(look), np.eye(2))
+
+    objects = uncrossed([turning_back(10, 10, (1, 0)), turning_back(90, -10, other_look)], list(range(9)))
+    assert [tuple(found.stream[key].logits.argmax() for key in (0, 8)) for found in objects] == ends
 
 
 def test_a_still_object_one_frame_and_grey(tmp_path):

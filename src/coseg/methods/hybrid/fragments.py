@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from coseg.files import Array
+from coseg.methods.hybrid.crossings import uncrossed
 from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.densifying import densify
 from coseg.methods.hybrid.discovery import Discovery
@@ -49,4 +50,4 @@ def gather_objects(discovery: Discovery) -> list[Found]:
             both = united(whole.stream, stream)
             grown = sum(p.area for p in both.values()) > 1.3 * sum(p.area for p in whole.stream.values())
             objects[place] = describe(keyframes, both, whole.confidence) if grown else replace(whole, stream=both)
-    return objects
+    return uncrossed(objects, keyframes.keys)

@@ -1,7 +1,7 @@
 """Step 1: the pictures that the networks run on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -19,15 +19,16 @@ class Effort:
     patches: int  # of DINOv2, on a scouted keyframe
     canvas: tuple[int, int]  # SAM's width and height, for a picture that lies on its long side
     small: float  # the share of the picture's width and height under which an object is zoomed in on
+    zoom: int  # the side of SAM's input for that
     looks: int  # views in which an object is described
     flow_side: int  # the longer side of the window in which a mask is carried
 
 
-EFFORTS = {
-    "fast": Effort(seconds=0.42, steady=0.0, patches=448, canvas=(448, 320), small=0.0, looks=2, flow_side=128),
-    "balanced": Effort(seconds=0.29, steady=0.6, patches=700, canvas=(448, 448), small=0.2, looks=4, flow_side=192),
-    "best": Effort(seconds=0.17, steady=0.85, patches=700, canvas=(896, 512), small=0.3, looks=8, flow_side=320),
-}
+FAST = Effort(seconds=0.42, steady=0.0, patches=448, canvas=(448, 320), small=0.0, zoom=224, looks=2, flow_side=128)
+BALANCED = Effort(seconds=0.29, steady=0.6, patches=700, canvas=(448, 448), small=0.2, zoom=224, looks=4, flow_side=192)
+# Larger pictures find no better objects, so "best" finds the same ones and spends its time on their edges.
+BEST = replace(BALANCED, steady=0.97, small=1.0, zoom=512, looks=8, flow_side=320)
+EFFORTS = {"fast": FAST, "balanced": BALANCED, "best": BEST}
 LONGEST_STRIDE = 16
 
 

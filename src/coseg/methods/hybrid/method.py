@@ -140,4 +140,4 @@ class Hybrid(Method):
     def _closer(self, picture: Array, logits: Array) -> Array:
         left, top, right, bottom = box_of(logits > 0)
         is_small = (right - left) * (bottom - top) < self.effort.small**2 * logits.size
-        return sharpened(self.networks, picture, logits) if is_small else logits
+        return sharpened(self.networks, picture, logits, self.effort.zoom) if is_small else logits

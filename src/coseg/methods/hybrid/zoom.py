@@ -9,7 +9,6 @@ from coseg.methods.hybrid.tracking import Stream
 from coseg.models.networks import Networks
 from coseg.vision.regions import Box, box_of, grow, iou, resample, within
 
-CANVAS = (224, 224)
 MARGIN = 0.2
 SAME_OBJECT = 0.6  # IoU
 
@@ -19,10 +18,10 @@ def window_of(mask: Array) -> Box:
     return grow(box, 4 + MARGIN * (right - left), 4 + MARGIN * (bottom - top), mask.shape)
 
 
-def sharpened(networks: Networks, picture: Array, logits: Array) -> Array:
+def sharpened(networks: Networks, picture: Array, logits: Array, side: int) -> Array:
     """`logits`, which are at the picture's size, with the detail of a closer look."""
     window = within(window_of(logits > 0))
-    (embedding,) = networks.embed([picture[window]], CANVAS)
+    (embedding,) = networks.embed([picture[window]], (side, side))
     rough = resample(logits[window], embedding.fine.shape[2:]) > 0
     if rough.any():
         rivals = list(ask(networks, embedding, [*box_prompt(rough), *spread_points(rough, 2)]))
