@@ -91,8 +91,9 @@ class Bench:
     def time(self, name, *flags, inputs=None):
         return self.costs[self.run(name, *flags, inputs=inputs, cached=False).path]
 
-    def time_peer(self, name):
-        return measure(*shlex.split(self.peer), self.fresh("peer", name), *self.videos(name))
+    def run_peer(self, name):
+        out = self.fresh("peer", name)
+        return measure(*shlex.split(self.peer), out, *self.videos(name)), out
 
     def alone(self, name, *flags):
         """`linked_iou` when each video of a set is run by itself."""

@@ -1,9 +1,6 @@
-"""The default method's accuracy and speed."""
+"""The default method's accuracy."""
 
-import re
-import shlex
 import shutil
-import subprocess
 from contextlib import ExitStack
 from dataclasses import replace
 from unittest.mock import patch
@@ -18,17 +15,16 @@ from coseg.media.writer import write_video
 from coseg.methods.hybrid.method import Hybrid
 
 QUALITIES = ("fast", "balanced", "best")
-TRACKED_FRAMES = 6
 
 
 def _flags(quality):
     return () if quality == "balanced" else ("--quality", quality)
 
 
-def accuracy(bench, qualities=QUALITIES):
+def accuracy(bench):
     def row(quality):
         scores = {name: bench.score(name, *_flags(quality)) for name in bench.chosen([*EIGHT, "davis"])}
-        cells = [f"{each.matched_iou:.3f} ({each.found_classes}/{each.true_classes})" for each in scores.values()]
+        cells = [f"{each.matched_iou or 0:.3f} ({each.found_classes}/{each.true_classes})" for each in scores.values()]
         eight = [each.matched_iou for name, each in scores.items() if name in EIGHT]
         davis = scores.get("davis")
         return (
@@ -40,29 +36,7 @@ def accuracy(bench, qualities=QUALITIES):
         )
 
     header = ("quality", *bench.chosen([*EIGHT, "davis"]), "mean of the eight", "davis J", "davis F")
-    table("matched_iou (classes found/true)", header, map(row, qualities))
-
-
-def speed(bench):
-    def rows(name):
-        peer = bench.time_peer(name) if bench.peer else None
-        costs = {quality: bench.time(name, *_flags(quality)) for quality in QUALITIES}
-        frames = sum(len(video.frames) for video in bench.run(name).videos)
-        for label, cost in (({"peer": peer} if peer else {}) | costs).items():
-            ratio = peer and f"{peer.seconds / cost.seconds:.1f}"
-            yield name, label, f"{cost.seconds:.1f}", f"{frames / cost.seconds:.1f}", ratio, f"{cost.gigabytes:.2f}"
-        if bench.tracker:
-            video = bench.videos(name)[0]
-            first = bench.data / "truth" / video.stem / "00000.png"
-            said = subprocess.check_output([*shlex.split(bench.tracker), video, first, str(TRACKED_FRAMES)], text=True)
-            yield name, "tracker", None, f"{1 / float(re.search(r'[0-9.]+', said)[0]):.2f}", None, None
-
-    header = ("set", "run", "seconds", "frames a second", "times the peer's speed", "GB")
-    table(
-        "The whole command, with no cached analysis",
-        header,
-        (row for name in bench.chosen(["mixed"]) for row in rows(name)),
-    )
+    table("matched_iou (classes found/true)", header, map(row, QUALITIES))
 
 
 def behaviour(bench):

@@ -20,13 +20,13 @@ def papers(bench):
 
 def paper_speed(bench):
     def rows():
-        peer = bench.time_peer("ducks") if bench.peer else None
+        peer = bench.run_peer("ducks")[0] if bench.peer else None
         for method in METHODS:
             cost = bench.time("ducks", "--method", method)
             ratio = peer and f"{cost.seconds / peer.seconds:.1f}"
-            yield method, f"{cost.seconds:.0f}", ratio, f"{bench.time('mixed', '--method', method).gigabytes:.2f}"
+            yield method, f"{cost.seconds:.0f}", ratio
 
-    table("Classic features", ("method", "seconds on ducks", "times the peer's time", "GB on mixed"), rows())
+    table("Classic features", ("method", "seconds on ducks", "times the peer's time"), rows())
 
 
 def experiments(bench):

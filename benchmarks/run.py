@@ -6,21 +6,15 @@ from pathlib import Path
 
 import hybrid
 import papers
+import peers
 import scale
 from harness import Bench
 
 TABLES = {
     function.__name__: function
     for function in (
-        *(
-            hybrid.speed,
-            hybrid.accuracy,
-            hybrid.behaviour,
-            hybrid.applying,
-            hybrid.confidence,
-            hybrid.robustness,
-            hybrid.ablation,
-        ),
+        peers.comparison,
+        *(hybrid.accuracy, hybrid.behaviour, hybrid.applying, hybrid.confidence, hybrid.robustness, hybrid.ablation),
         *(papers.paper_speed, papers.papers, papers.experiments),
         *(scale.linking, scale.length, scale.operations, scale.page),
     )

@@ -1,5 +1,4 @@
-"""Step 6, with the other videos' help: a stream with too little evidence is an object after all if it is of a kind
-that is clear elsewhere."""
+"""Step 6, with the other videos' help: a weak stream is an object after all if its kind is clear elsewhere."""
 
 from collections.abc import Iterator, Sequence
 
@@ -45,10 +44,8 @@ def taken_up(keyframes: Keyframes, detail: Arrays, question: Arrays, objects: Se
         return any(share_inside(mask, stream[key].mask) > 0.3 for stream in streams if key in stream)
 
     for spare, kind in zip(question["spares"], question["kinds"], strict=True):
-        key, seed = (
-            int(detail["spare_keys"][spare]),
-            Proposal(usable_logits(detail["spare_logits"][spare]), LEAST_QUALITY),
-        )
+        key = int(detail["spare_keys"][spare])
+        seed = Proposal(usable_logits(detail["spare_logits"][spare]), LEAST_QUALITY)
         if not is_taken(key, seed.mask):
             stream = follow(keyframes, key, seed, is_taken)
             found = describe(keyframes, stream, DOUBT * mean_quality(stream))
