@@ -54,7 +54,7 @@ def test_the_crf_prefers_what_the_videos_share():
     assert crf.select(*arguments, [1, 1], distances, 0.5, 0.0) == [1, 3]
     assert crf.select(*arguments, [1, 1], distances, 0.5, 0.5) == [0, 2]
     assert crf.select(*arguments, [2, 2], distances, 0.5, 0.5) == [0, 1, 2, 3]
-    assert crf.match(distances, arguments[1], 0).tolist() == [0, 1, 0, 3]
+    assert crf.match(distances, arguments[1], 0, "classic").tolist() == [0, 1, 0, 3]
 
 
 EDGES = np.array([[0, 1], [1, 2], [2, 3], [4, 5]])  # two videos: a row of four superpixels, and a pair
@@ -120,3 +120,8 @@ def test_classes_are_counted_from_the_data():
         assert len(set(find_classes(looks, np.ones(400), Known(), 0.42, count))) == count
     known = Known(np.array([7]), looks[true == 3].sum(0, keepdims=True), np.array([np.sum(true == 3)]))
     assert np.array_equal(find_classes(looks, np.ones(400), known, 0.42) == 0, true == 3)
+
+
+def test_streams_that_are_only_a_little_nearer_than_the_mean_keep_their_own_ids():
+    distances = np.array([[0.2, 0.6, 0.8], [0.6, 0.2, 0.8], [0.8, 0.8, 0.2]])
+    assert crf.match(distances, np.arange(3), 0, "classic").tolist() == [0, 0, 2]

@@ -13,7 +13,7 @@ IDENTICAL = 1e-6  # the distance of a stream to itself, which eq. 6 makes all bu
 RIVAL_SHARE = 0.9  # of the best stream's likelihood, that a further object needs
 TOGETHER = 0.4  # the least share of the frames in which two objects both show
 APART = 0.2  # the most that one object's box lies within another's
-SAME_CLASS = 0.9  # in eq. 7's units, where 1 is the mean distance
+SAME_CLASS = {"classic": 0.75, "deep": 0.9}  # in eq. 7's units, where 1 is the mean distance
 
 
 def _shared(first: Candidate, second: Candidate) -> float:
@@ -50,11 +50,11 @@ def select(
     return sorted({int(states[label]) for (_, states), label in zip(nodes, solution.labels, strict=True)})
 
 
-def match(distances: Array, videos: Array, known: int) -> Array:
+def match(distances: Array, videos: Array, known: int, features: str) -> Array:
     """Groups by average linkage on eq. 7, with one stream of a video at most. The first `known` rows are classes."""
     groups = np.arange(len(distances))
     table = np.where(np.equal.outer(videos, videos), np.inf, distances)
-    while table.min(initial=np.inf) < SAME_CLASS:
+    while table.min(initial=np.inf) < SAME_CLASS[features]:
         kept, gone = sorted(np.unravel_index(table.argmin(), table.shape))
         sizes = [np.count_nonzero(groups == each) for each in (kept, gone)]
         table[kept] = table[:, kept] = (sizes[0] * table[kept] + sizes[1] * table[gone]) / sum(sizes)

@@ -139,7 +139,8 @@ class Streams(PaperMethod):
                 likelihoods, owners, counts, distances[own, own], options.intra_weight, options.inter_weight
             )
             rows = [*range(len(known)), *(len(known) + place for place in chosen)]
-            groups = crf.match(distances[np.ix_(rows, rows)], np.append([-1] * len(known), owners[chosen]), len(known))
+            sources = np.append([-1] * len(known), owners[chosen])
+            groups = crf.match(distances[np.ix_(rows, rows)], sources, len(known), options.features)
         return Linking(
             [
                 self._linked(
