@@ -64,6 +64,15 @@ class Options(Choices):
     classes: Annotated[int | None, HYBRID, Incidental] = option(None, "Fix the number of object classes.", ge=1)
     photos: Annotated[bool, HYBRID] = option(False, "Take a folder's images as unrelated stills.")
     scene: Annotated[bool, HYBRID] = option(False, "Give the background classes too.")
+    objects: Annotated[int | None, Only(("hybrid", "streams")), Incidental] = option(
+        None, "Individuals in each video, at most; they keep their ids.", ge=1, le=10000
+    )
+    still: Annotated[bool, HYBRID, Incidental] = option(
+        False, "Also label the instances of each class that neither move nor are the subject."
+    )
+    region: Annotated[str | None, HYBRID] = option(
+        None, "Look only in this box (L,T,R,B in pixels), or where this picture is not black."
+    )
     hints: Annotated[Path | None, HYBRID, Incidental] = option(None, "CSV or JSON file of named points and boxes.")
     relink: Annotated[bool, HYBRID, Incidental] = option(False, "Find the classes of all videos in OUT anew.")
 
@@ -81,7 +90,6 @@ class Options(Choices):
     words: Annotated[int, DDCRP] = option(64, "Words in the codebook.", ge=2, le=1024)
     sweeps: Annotated[int, DDCRP, Incidental] = option(100, "Gibbs sweeps.", ge=1)
 
-    objects: Annotated[int | None, STREAMS, Incidental] = option(None, "Objects in each video.", ge=1, le=20)
     overlap: Annotated[float, STREAMS] = option(0.6, "Overlap at which two proposals are one (eq. 3).", gt=0, le=1)
     first_streams: Annotated[int, STREAMS] = option(40, "Streams that start in the first frame.", ge=1, le=200)
     later_streams: Annotated[int, STREAMS] = option(10, "Proposals that may start one in a later frame.", ge=0, le=200)

@@ -11,8 +11,12 @@ from typing import Annotated, Any, cast
 import typer
 
 import coseg
+from coseg.cli.arguments import Existing, Inputs, Models, Out, Scheduler
 from coseg.cli.edit import edit
+from coseg.cli.evaluate import evaluate
 from coseg.cli.flags import with_flags
+from coseg.cli.models import models_app
+from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
 from coseg.options import ExportOptions, Options
 
@@ -25,13 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-models_app = typer.Typer(help="The pretrained networks.", rich_markup_mode=None)
-
-Inputs = Annotated[list[str], typer.Argument(help="Video files, frame folders, or folders holding either.")]
-Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
-Existing = Annotated[Path, typer.Argument(help="The result folder.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
-Models = Annotated[Path | None, typer.Option(help=Options.model_fields["models"].description)]
+app.callback()(version_option)
 
 
 def _segmenting(job: Callable[..., "coseg.Result"], *arguments: Any, **options: Any) -> None:
@@ -99,21 +97,7 @@ def export(result: Existing, out: Out, **options: Any) -> None:
     display.say(f"Wrote {out}")
 
 
-@app.command()
-def evaluate(
-    out: Existing,
-    truth: Annotated[Path, typer.Option(help="Folder of class masks, as <video>/<frame>.png.")],
-    instances: Annotated[Path | None, typer.Option(help="The same with an id for each individual.")] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
-) -> None:
-    """Score a result against true masks."""
-    from coseg.cli import display
-
-    scores = coseg.load(out).evaluate(truth, instances)
-    if json:
-        typer.echo(scores.model_dump_json(indent=1))
-    else:
-        display.show_scores(scores)
+app.command()(evaluate)
 
 
 @app.command()
@@ -140,18 +124,6 @@ def cache(
     if clear:
         found.prune(0)
     display.say(f"{found.folder}: {sum(size for _, size in found.entries()) / 1e6:.1f} MB")
-
-
-@models_app.command()
-def download(models: Models = None) -> None:
-    """Fetch and prepare the networks, so that later runs need no network."""
-    from coseg.cli import display
-    from coseg.models.store import models_folder
-    from coseg.pipeline.preflight import prepare_models
-
-    with display.progress_bars() as progress:
-        prepare_models(models_folder(models), "cpu", progress)
-    display.say(f"The models are in {models_folder(models)}")
 
 
 app.add_typer(models_app, name="models")

@@ -12,7 +12,6 @@ from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from coseg.evaluate.scores import Scores
     from coseg.result.snapshot import Snapshot
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -81,14 +80,3 @@ def show_classes(result: "Snapshot") -> None:
     if len(members) > MOST_ROWS or not rows:
         say(f"and {len(members) - MOST_ROWS} more classes" if rows else "No object was found.")
     say(f"Report: {result.path / 'report.html'}")
-
-
-def show_scores(scores: "Scores") -> None:
-    figures = scores.model_dump()
-    parts = {"class": figures.pop("by_class"), "video": figures.pop("by_video")}
-    figures["false_alarms"] = ", ".join(scores.false_alarms) or "none"
-    table(("measure", "all"), figures.items())
-    for title, rows in parts.items():
-        if rows:
-            say("")
-            table((title, *next(iter(rows.values()))), ((name, *row.values()) for name, row in rows.items()))

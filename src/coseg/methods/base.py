@@ -1,8 +1,9 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -68,6 +69,8 @@ class Linked:
     confidence: Array  # (pieces,) in 0..1
     looks: Array  # (pieces, D) the method's descriptors
     plans: Sequence[Arrays]  # for each chunk; "pieces" gives the piece of each thing in its analysis, or 0
+    # The pieces that are suggestions and not tracks. Their group is a track's, a known one, or -1 for none.
+    suggestions: Mapping[int, Literal["still", "movement"]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
