@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.cluster import ward_tree
 
 from coseg.files import Array
-from coseg.methods.hybrid.cues import subject_cue
-from coseg.methods.hybrid.proposals import ask, propose, spread_points
+from coseg.methods.attention import subject_cue
+from coseg.methods.prompts import ask, propose, spread_points
 from coseg.methods.streams.frame import Frame
 from coseg.models.networks import Description, Networks
 from coseg.vision.descriptors import normalised, paired_chi_squared
@@ -75,7 +75,7 @@ def is_fair(frame: Frame, regions: Array) -> Array:
 
 
 def attention_of(frame: Frame, description: Description) -> Array:
-    """`hybrid`'s cue without motion, for each superpixel."""
+    """How surely each superpixel is of the subject."""
     return np.asarray(means(frame.labels, resample(subject_cue(description), frame.labels.shape))[:, 0], np.float32)
 
 
