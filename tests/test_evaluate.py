@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -10,6 +11,7 @@ from scipy.spatial.distance import cdist
 from coseg import UsageError
 from coseg.evaluate.davis import Individuals, boundary_f
 from coseg.evaluate.overlap import pooled_ious, relaxed_ious
+from coseg.evaluate.scores import evaluate
 from coseg.result.png import PALETTE
 
 COLOURS = np.uint8([(0, 0, 0), (10, 200, 30), (255, 255, 255), (0, 0, 99)])
@@ -130,3 +132,63 @@ def test_a_swap_of_identities_halves_idf1():
     for found in ([[5, 6]], [[6, 5]]):
         individuals.add(np.array([[1, 2]]), np.array(found))
     assert individuals.identity_counts() == (4, 8)
+
+
+def test_soft_edges_of_few_greys_are_named(painted, tmp_path):
+    def soften(mask):
+        return Image.fromarray(cv2.GaussianBlur(np.uint8(mask > 0) * 255, (3, 3), 0))
+
+    with pytest.raises(UsageError, match="soft"):
+        painted.evaluate(write_truth(tmp_path / "truth", painted.masks, soften))
+
+
+@pytest.mark.parametrize("shadow", [0, 50])
+def test_changedetections_greys_and_layout(painted, tmp_path, shadow):
+    found = np.array(painted.masks["c"]) > 0
+    moving = np.roll(found, 3, axis=1)
+    greys = np.array([170 * cv2.dilate(np.uint8(mask), np.ones((3, 3))) for mask in moving])
+    greys[found & (greys == 0)], greys[moving] = shadow, 255
+    greys[:4], greys[:, :, :12] = 85, 85
+    (folder := tmp_path / "truth" / "c" / "groundtruth").mkdir(parents=True)
+    for number, grey in enumerate(greys, 1):
+        Image.fromarray(grey).save(folder / f"gt{number:06d}.png")
+    hits = np.sum(found & (greys == 255))
+    precision, recall = hits / (hits + np.sum(found & (greys <= 50))), hits / np.sum(greys == 255)
+    scores = painted.evaluate(tmp_path / "truth")
+    assert scores.f_measure == pytest.approx(2 * precision * recall / (precision + recall))
+    assert scores.true_classes == 1 and scores.foreground_j < scores.f_measure < 0.9
+
+
+def test_even_steps_of_grey_are_classes(painted, tmp_path):
+    truth = write_truth(tmp_path / "truth", painted.masks, lambda mask: Image.fromarray(mask * 85))
+    assert list(painted.evaluate(truth).by_class) == [85, 170]
+
+
+def test_another_result_as_truth(painted, painted_original):
+    painted.move(track_of(painted, "c", RED).id, "another")
+    painted.cut(track_of(painted, "b", GREEN).id, 6)
+    scores = evaluate(painted, painted_original)
+    assert scores.matched_iou == pytest.approx((12 / 22 + 2) / 3) and scores.idf1 == pytest.approx(39 / 45)
+    assert scores == evaluate(painted, painted_original.masks, painted_original.instances)
+    assert scores == evaluate(painted, painted_original.path)
+
+
+def test_arrays_as_truth(painted):
+    masks = np.array(painted.masks["c"]) > 0
+    assert evaluate(painted, {"c": masks}).matched_iou == 1
+    assert evaluate(painted, {"c": {5: masks[5], 6: masks[0]}}).foreground_j == 0.5
+
+
+@pytest.mark.parametrize(
+    ("truth", "words"),
+    [
+        (None, "nothing to score against"),
+        (np.zeros((12, 48, 64), int), "truth names no video"),
+        ({"z": np.zeros((12, 48, 64), int)}, "shares no frame"),
+        ({"a": np.zeros((5, 48, 64), int)}, "5 masks for 12 frames"),
+        ({"a": np.zeros((12, 48, 64))}, r"truth\['a'\]\[0\] is float64"),
+    ],
+)
+def test_unclear_arrays_are_named(painted_original, truth, words):
+    with pytest.raises(UsageError, match=words):
+        evaluate(painted_original, truth)

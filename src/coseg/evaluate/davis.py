@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from coseg.evaluate.hota import MATCH, identified_frames
 from coseg.files import Array
 from coseg.result.record import VOID
-from coseg.vision.regions import box_of, grow, within
+from coseg.vision.regions import box_of, grow, iou, within
 
 TOLERANCE = 0.008  # of the diagonal
-MATCH = 0.5  # the mask IoU at which a track and an individual coincide in a frame
 
 
 def _boundary(mask: Array) -> Array:
@@ -20,8 +20,12 @@ def _boundary(mask: Array) -> Array:
     return np.asarray((mask != padded[:-1, 1:]) | (mask != padded[1:, :-1]) | (mask != padded[1:, 1:]))
 
 
+def _tolerance(image: Array) -> int:
+    return int(np.ceil(TOLERANCE * np.hypot(*image.shape)))
+
+
 def boundary_f(true: Array, found: Array) -> float:
-    radius = int(np.ceil(TOLERANCE * np.hypot(*true.shape)))
+    radius = _tolerance(true)
     window = within(grow(box_of(true | found), 2, 2, true.shape))
     edges = [_boundary(mask[window]) for mask in (true, found)]
     if not all(edge.any() for edge in edges):
@@ -50,9 +54,13 @@ class Individuals:
         self.true.update(masks[0].keys())
         self.found.update(masks[1].keys())
         for individual, wanted in masks[0].items():
+            reach = _tolerance(true) + 2
+            near = set(np.unique(found[within(grow(box_of(wanted), reach, reach, true.shape))]).tolist())
             for track, given in masks[1].items():
-                overlap = np.count_nonzero(wanted & given) / np.count_nonzero(wanted | given)
-                row = np.array([1, overlap, boundary_f(wanted, given), overlap >= MATCH])
+                row = np.array([1.0, 0, 0, 0])
+                if track in near:  # J and F are 0 for the others, which in a crowd are nearly all
+                    overlap = iou(wanted, given)
+                    row[1:] = overlap, boundary_f(wanted, given), overlap >= MATCH
                 self.pairs[individual, track] = self.pairs.get((individual, track), 0) + row
 
     def _table(self) -> Array:
@@ -70,7 +78,4 @@ class Individuals:
 
     def identity_counts(self) -> tuple[float, int]:
         """The numerator and denominator of IDF1 (Ristani et al. 2016)."""
-        matches = self._table()[..., 3]
-        return 2 * float(
-            matches[linear_sum_assignment(matches, maximize=True)].sum()
-        ), self.true.total() + self.found.total()
+        return 2 * identified_frames(self._table()[..., 3]), self.true.total() + self.found.total()

@@ -13,6 +13,12 @@ def ious(counts: Array) -> Array:
     return np.asarray(counts / np.maximum(counts.sum(1, keepdims=True) + counts.sum(0) - counts, 1))
 
 
+def f_measure(counts: Array) -> float | None:
+    """changedetection.net's F-measure of any label against any class. There is none where neither shows."""
+    hits, errors = counts[1:, 1:].sum(), counts[0, 1:].sum() + counts[1:, 0].sum()
+    return float(2 * hits / (2 * hits + errors)) if hits + errors else None
+
+
 def relaxed_ious(counts: Array) -> Array:
     """Eq. 8 where a class may take several labels. The best set is among those with the purest labels."""
     order = np.argsort(-counts / np.maximum(counts.sum(0), 1), axis=1)

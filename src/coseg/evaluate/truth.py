@@ -1,6 +1,7 @@
 """Reading true masks, however they were saved."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,11 @@ from coseg.result.snapshot import Snapshot, mask_names
 SUFFIXES = (".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
 COLOUR = 1 << 24  # added to a colour's code, to tell it from an id
 MOST_COLOURS = 250
-BLURRED_RUNS = 0.6  # the share of one-pixel runs from which a mask was smoothed or compressed
+UNCLASSED = 254  # an object whose class is not labelled: its frame counts for the foreground's scores only
+# changedetection.net's greys, and the id of each: static, shadow, outside the region, unknown, moving.
+CHANGE_CODES = {0: 0, 50: 0, 85: VOID, 170: VOID, 255: 1}
+THIN_RUNS = 0.6  # the share of one-pixel runs from which a value is a blend of two others
+FEWEST_BLENDS = 3
 
 Truth = dict[str, dict[int, Runs]]  # by video and by frame index
 
@@ -44,7 +49,8 @@ def _read(path: Path) -> tuple[Runs, Array | None]:
 def _files(folder: Path, video: Video) -> dict[int, Path]:
     """The masks of the frames that the result has."""
     by_stem = {stem: index for index, stem in enumerate(mask_names(video))}
-    by_number = {} if video.files else {number: index for index, number in enumerate(video.frames)}
+    positions = {number: index for index, number in enumerate(video.frames)}
+    by_number = {} if video.files else positions
     files: dict[int, Path] = {}
     for path in sorted(p for p in folder.iterdir() if not p.name.startswith(".")):
         if path.suffix.lower() in (".jpg", ".jpeg"):
@@ -52,7 +58,9 @@ def _files(folder: Path, video: Video) -> dict[int, Path]:
         if path.suffix.lower() not in SUFFIXES:
             continue
         index = by_stem.get(path.stem, by_number.get(int(path.stem)) if path.stem.isdecimal() else None)
-        if index is None and not video.files and not path.stem.isdecimal():
+        if index is None and re.fullmatch(r"gt\d{6}", path.stem):  # changedetection.net's names, which count from 1
+            index = positions.get(int(path.stem[2:]) - 1)
+        elif index is None and not video.files and not path.stem.isdecimal():
             raise UsageError(f"{path} names no frame; call each mask by its frame's number, from 00000.png")
         if index is not None and files.setdefault(index, path) != path:
             raise UsageError(f"{path} and {files[index]} are the same frame; remove one")
@@ -63,19 +71,33 @@ def read_truth(folder: Path, result: Snapshot) -> Truth:
     """Ids that mean the same in every file: 0 is background and 255 is void."""
     if not folder.is_dir():
         raise UsageError(f"{folder}: no such folder; give one that holds <video>/<frame>.png")
-    paths = {v.name: _files(folder / v.name, v) for v in result.videos if (folder / v.name).is_dir()}
+    paths = {}
+    for video in result.videos:
+        layouts = folder / video.name.removesuffix("/input") / "groundtruth", folder / video.name
+        if own := next(filter(Path.is_dir, layouts), None):
+            paths[video.name] = _files(own, video)
     masks = {path: _read(path) for files in paths.values() for path in files.values()}
     if not masks:
         raise UsageError(f"{folder} has no mask for this result; lay it out as {result.videos[0].name}/00000.png")
     ids = _one_coding(masks)
-    to_ids = _id_table(folder, np.concatenate([runs.values for runs in ids.values()]), ids)
-    return {
-        name: {
-            index: Runs(to_ids(ids[path].values), ids[path].lengths, ids[path].shape) for index, path in files.items()
-        }
-        for name, files in paths.items()
-        if files
-    }
+    coded = {name: {index: ids[path] for index, path in files.items()} for name, files in paths.items() if files}
+    return decode(coded, str(folder))
+
+
+def decode(coded: Truth, where: str) -> Truth:
+    """Masks of greys or colour codes as masks of ids. Frames that are void all over are left out."""
+    masks = [runs for frames in coded.values() for runs in frames.values()]
+    codes = np.unique(np.concatenate([runs.values for runs in masks]))
+    ids = _ids_of(codes, masks, where)
+    truth: Truth = {}
+    for name, frames in coded.items():
+        for index, runs in frames.items():
+            values = ids[np.searchsorted(codes, runs.values)]
+            if (values != VOID).any():
+                truth.setdefault(name, {})[index] = Runs(values, runs.lengths, runs.shape)
+    if not truth:
+        raise UsageError(f"the masks in {where} are void in every frame of this result; give some that are labelled")
+    return truth
 
 
 def _one_coding(masks: dict[Path, tuple[Runs, Array | None]]) -> dict[Path, Runs]:
@@ -98,11 +120,33 @@ def _one_coding(masks: dict[Path, tuple[Runs, Array | None]]) -> dict[Path, Runs
     return coded
 
 
-def _id_table(folder: Path, values: Array, masks: dict[Path, Runs]) -> Callable[[Array], Array]:
-    codes = np.unique(values)
-    lengths = np.concatenate([runs.lengths for runs in masks.values()])
-    if len(codes) > 20 and np.mean(lengths[values > codes[0]] == 1) > BLURRED_RUNS:
-        raise UsageError(f"the masks in {folder} have blurred edges; save them without smoothing or lossy compression")
+def _is_soft(codes: Array, values: Array, lengths: Array) -> bool:
+    """Whether most values show only as lines of one pixel, as the blends along a smoothed edge do."""
+    places = np.searchsorted(codes, values)
+    blends = np.count_nonzero(np.bincount(places, lengths == 1) > THIN_RUNS * np.bincount(places))
+    return bool(blends >= max(FEWEST_BLENDS, len(codes) / 2))
+
+
+def _is_change_coded(greys: Array, values: Array) -> bool:
+    """Whether masks whose runs have these `values` are in changedetection.net's greys."""
+    present = set(greys.tolist())
+    if not (VOID in present and present <= CHANGE_CODES.keys() and present - {0, VOID}):
+        return False
+    if 50 in present or 170 not in present:
+        return True
+    # 85, 170 and 255 may be three classes in even steps. As "unknown", 170 rims what moves.
+    moving = np.flatnonzero(values[1:] == VOID)
+    return bool(np.count_nonzero(values[moving] == 170) > len(moving) / 2)
+
+
+def _ids_of(codes: Array, masks: Sequence[Runs], where: str) -> Array:
+    """The id that each of the rising `codes` stands for."""
+    values = np.concatenate([runs.values for runs in masks])
+    if _is_soft(codes, values, np.concatenate([runs.lengths for runs in masks])):
+        raise UsageError(
+            f"the masks in {where} have soft, blurred edges with {len(codes)} values; "
+            "threshold them, or save them without smoothing or lossy compression"
+        )
     ids = codes
     if codes[0] >= COLOUR:
         standard = {code: index for index, code in enumerate(_code(PALETTE).tolist())}
@@ -111,9 +155,9 @@ def _id_table(folder: Path, values: Array, masks: dict[Path, Runs]) -> Callable[
         elif set(codes.tolist()) <= set(standard):
             ids = np.array([standard[code] for code in codes.tolist()])
         elif len(codes) > MOST_COLOURS:
-            raise UsageError(f"the masks in {folder} have {len(codes)} colours; give each class one, on black")
+            raise UsageError(f"the masks in {where} have {len(codes)} colours; give each class one, on black")
         else:
             ids = np.arange(len(codes)) + (codes[0] != COLOUR)
-    if set(ids.tolist()) <= {0, VOID}:  # void only beside other ids
-        ids = np.minimum(ids, 1)
-    return lambda found: ids[np.searchsorted(codes, found)]
+    if _is_change_coded(ids, ids[np.searchsorted(codes, values)]):
+        return np.array([CHANGE_CODES[grey] for grey in ids.tolist()])
+    return np.minimum(ids, 1) if set(ids.tolist()) <= {0, VOID} else ids  # void only beside other ids
