@@ -18,7 +18,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
 GRAPH_VERSION = 1
 OPSET = 20
 IMAGE_AXES = {"images": {1: "height", 2: "width"}}
-AXES = {
+AXES: dict[str, dict[str, dict[int, str]]] = {
+    "detector": {"image": {}, "positions": {}},
     "describer": IMAGE_AXES,
     "encoder": IMAGE_AXES,
     "decoder": {
@@ -65,6 +66,10 @@ def build_graphs(models: Path) -> None:
     torch.onnx.utils.register_custom_op_symbolic("aten::_upsample_bicubic2d_aa", _smooth_bicubic, OPSET)
     logging.disable(logging.WARNING)
     for name in missing_graphs(models):
+        if name == "detector":
+            with replacing(graph_path(name, models)) as scratch:
+                scratch.write_bytes(_detector(models))
+            continue
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             exact = Path(folder) / "exact.onnx"
             module = modules.load(name, NETWORKS[name].folder(models))
@@ -88,6 +93,19 @@ def build_graphs(models: Path) -> None:
                     per_channel=True,
                     reduce_range=True,  # full-range products overflow on x86 CPUs without VNNI
                 )
+
+
+def _detector(models: Path) -> bytes:
+    from coseg.models.architectures.detr import detector
+    from coseg.models.builder import Graph
+    from coseg.models.calibration import activation_ranges
+    from coseg.models.weights import read_weights
+
+    weights = read_weights(NETWORKS["detector"].folder(models) / FILES[1])
+    exact = Graph(int8=False)
+    detector(exact, weights)
+    graph = Graph(int8=True, ranges=activation_ranges(exact))
+    return graph.serialise(*detector(graph, weights))
 
 
 def _smooth_bicubic(graph: Any, image: Any, size: Any, *_: Any) -> Any:

@@ -10,12 +10,15 @@ import cv2
 import numpy as np
 
 from coseg.files import Array
+from coseg.models.positions import sine_positions
 from coseg.models.runtimes import OnnxRuntime, Runtime, TorchRuntime, choose_device
 from coseg.vision.vectors import unit
 
 PATCH = 14  # pixels on a side of a DINOv2 patch
 FEATURES = 384
 CELL = 16  # pixels on a side of one of SAM's tokens
+DETECTOR_CELL = 32  # pixels on a side of one of the detector's tokens
+LONGEST_ASPECT = 2.5  # the detector sees at most this many times `short_side` along a picture
 NO_POINT, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 0, 1, 2, 3  # SAM's point labels
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
@@ -69,6 +72,14 @@ class Description:
     attention: Array  # (rows, columns) the class token's attention, with a mean of 1
 
 
+@dataclass(frozen=True)
+class Detections:
+    """The detector's 100 guesses at the objects in one picture."""
+
+    boxes: Array  # (100, 4) float32 left, top, right and bottom, in the picture's pixels and within it
+    probabilities: Array  # (100, 92) float32 by the ids of `labels.LABELS`; the last is "no object"
+
+
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
     """Columns and rows of about `patches` square patches over a picture of `shape`."""
     aspect = float(np.clip(shape[1] / shape[0], 1 / 8, 8))
@@ -95,6 +106,17 @@ class Networks:
             patches = unit(patches).reshape(rows, columns, -1)
             descriptions.append(Description(unit(token), patches, attention / attention.mean()))
         return descriptions
+
+    def detect(self, picture: Array, short_side: int = 480) -> Detections:
+        """Find objects in an (H, W, 3) uint8 RGB picture, which is first scaled to `short_side`."""
+        height, width = picture.shape[:2]
+        scale = short_side / max(min(height, width), max(height, width) / LONGEST_ASPECT)
+        columns, rows = (max(1, round(side * scale / DETECTOR_CELL)) for side in (width, height))
+        image = _resize(picture, (columns * DETECTOR_CELL, rows * DETECTOR_CELL))
+        boxes, probabilities = self.runtime.run("detector", image[None], sine_positions(rows, columns, 256))
+        centres, sizes = boxes[:, :2], boxes[:, 2:]
+        corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+        return Detections(corners * np.array([width, height] * 2, np.float32), probabilities)
 
     def embed(self, pictures: Sequence[Array], size: tuple[int, int]) -> list[Embedding]:
         """SAM's features of uint8 RGB pictures, each stretched to a (width, height) in multiples of 32."""

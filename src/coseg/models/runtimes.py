@@ -49,7 +49,8 @@ class TorchRuntime:
         from coseg.models import modules
 
         self.device = device
-        self.modules = {name: modules.load(name, w.folder(models)).to(device) for name, w in NETWORKS.items()}
+        names = [name for name in NETWORKS if name != "detector"]
+        self.modules = {name: modules.load(name, NETWORKS[name].folder(models)).to(device) for name in names}
 
     def run(self, name: str, *inputs: Any) -> list[Any]:
         import torch

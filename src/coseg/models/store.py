@@ -25,7 +25,8 @@ class Weights:
 
 DINO = Weights("facebook/dinov2-with-registers-small", "0d9846e56b43a21fa46d7f3f5070f0506a5795a9")
 SAM = Weights("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")
-NETWORKS = {"describer": DINO, "encoder": SAM, "decoder": SAM, "memoriser": SAM, "recaller": SAM}
+DETR = Weights("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")
+NETWORKS = {"describer": DINO, "encoder": SAM, "decoder": SAM, "memoriser": SAM, "recaller": SAM, "detector": DETR}
 
 
 def models_folder(chosen: Path | None = None) -> Path:
@@ -34,12 +35,12 @@ def models_folder(chosen: Path | None = None) -> Path:
 
 
 def is_complete(models: Path) -> bool:
-    return DINO.is_in(models) and SAM.is_in(models)
+    return all(weights.is_in(models) for weights in NETWORKS.values())
 
 
 def download(models: Path) -> None:
     """Fetch whichever weights `models` lacks. With all of them there, the network is not touched."""
-    for weights in (DINO, SAM):
+    for weights in (DINO, SAM, DETR):
         if not weights.is_in(models):
             _fetch(weights, models)
 

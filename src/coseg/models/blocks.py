@@ -1,0 +1,95 @@
+"""The layers that the networks share. Tokens are (batch, tokens, channels) throughout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from coseg.files import Array
+from coseg.models.builder import Tensor
+from coseg.models.quantise import round_weights
+from coseg.models.weights import Weights
+
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
+IMAGENET_STD = np.array([0.229, 0.224, 0.225])
+
+
+@dataclass(frozen=True)
+class Affine:
+    """A layer's weight, with its output channels first, and its bias."""
+
+    weight: Array
+    bias: Array
+
+    def scaled(self, gain: Array) -> "Affine":
+        """This layer with a gain for each output channel folded in."""
+        return Affine((self.weight.T * gain).T, self.bias * gain)
+
+
+def affine(layer: Weights | Affine) -> Affine:
+    return layer if isinstance(layer, Affine) else Affine(layer["weight"], layer["bias"])
+
+
+def normalise(images: Tensor, mean: Array = IMAGENET_MEAN, std: Array = IMAGENET_STD) -> Tensor:
+    """(B, H, W, 3) uint8 RGB as standardised (B, 3, H, W) floats."""
+    planes = images.transpose(0, 3, 1, 2).op("Cast", to=1)
+    return planes.op("Mul", 1 / (255 * std[:, None, None])).op("Sub", (mean / std)[:, None, None])
+
+
+def linear(x: Tensor, layer: Weights | Affine, exact: bool = False) -> Tensor:
+    """A linear layer, or a 1x1 convolution, over the last axis. `exact` keeps it in floats in an int8 graph."""
+    layer = affine(layer)
+    weight = layer.weight.reshape(len(layer.weight), -1)
+    if exact or not x.graph.int8:
+        return x @ weight.T + layer.bias
+    rounded, steps = round_weights(weight)
+    return x.op("com.microsoft.DynamicQuantizeMatMul", rounded.T, steps, None, layer.bias)
+
+
+def convolve(x: Tensor, layer: Weights | Affine, stride: int = 1, **attributes: Any) -> Tensor:
+    """A padded convolution of (B, C, H, W); in integers if `x` has been rounded."""
+    layer = affine(layer)
+    attributes |= {"strides": [stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
+    if x.step is None:
+        return x.op("Conv", layer.weight, layer.bias, **attributes)
+    rounded, steps = round_weights(layer.weight)
+    bias_steps = steps * x.step
+    rounded_bias = np.rint(layer.bias / bias_steps.astype(float)).clip(-(2**30), 2**30).astype(np.int32)
+    weight = x.graph.op("DequantizeLinear", rounded, steps, np.zeros(len(steps), np.int8), axis=0)
+    bias = x.graph.op("DequantizeLinear", rounded_bias, bias_steps, axis=0)
+    return x.op("Conv", weight, bias, **attributes)
+
+
+def layer_norm(x: Tensor, layer: Weights, epsilon: float = 1e-5) -> Tensor:
+    return x.op("LayerNormalization", layer["weight"], layer["bias"], epsilon=epsilon)
+
+
+def mlp(x: Tensor, layers: Sequence[Weights | Affine], activation: str, exact: bool = False) -> Tensor:
+    """Linear layers with the ONNX operator `activation` between them."""
+    for layer in layers[:-1]:
+        x = linear(x, layer, exact).op(activation)
+    return linear(x, layers[-1], exact)
+
+
+def attention(queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
+    """Scaled dot-product attention of projected tokens, as one fused operator."""
+    return queries.op("com.microsoft.MultiHeadAttention", keys, values, num_heads=heads)
+
+
+def attention_layer(
+    layer: Weights, queries: Tensor, keys: Tensor, values: Tensor, heads: int, out: str, exact: bool = False
+) -> Tensor:
+    """Attention between the projections `q_proj`, `k_proj` and `v_proj`, and the one called `out`."""
+    mixed = attention(
+        linear(queries, layer / "q_proj", exact),
+        linear(keys, layer / "k_proj", exact),
+        linear(values, layer / "v_proj", exact),
+        heads,
+    )
+    return linear(mixed, layer / out, exact)
+
+
+def to_tokens(planes: Tensor) -> Tensor:
+    """(B, C, H, W) as (B, H * W, C)."""
+    return planes.reshape(0, 0, -1).transpose(0, 2, 1)
