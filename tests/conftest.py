@@ -48,3 +48,16 @@ def painted_original(tmp_path_factory):
 @pytest.fixture
 def painted(painted_original, tmp_path):
     return coseg.load(shutil.copytree(painted_original.path, tmp_path / "result"))
+
+
+@pytest.fixture(scope="session")
+def suggesting_original(painted_original, tmp_path_factory):
+    """The painted videos, with green in `a` as a still suggestion and blue in `b` as unexplained movement."""
+    with with_painter(), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAINTER_SUGGESTS", "1")
+        return coseg.segment([video.source for video in painted_original.videos], tmp_path_factory.mktemp("suggesting"))
+
+
+@pytest.fixture
+def suggesting(suggesting_original, tmp_path):
+    return coseg.load(shutil.copytree(suggesting_original.path, tmp_path / "result"))

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from unittest.mock import patch
@@ -12,8 +13,10 @@ import av
 import numpy as np
 from PIL import Image
 
+import coseg
 from coseg.methods.base import Analysis, Linked, Linking, Method
 from coseg.methods.classes import find_classes
+from coseg.result.snapshot import mask_names
 
 RED, GREEN, BLUE = range(3)
 # For each video, its objects: a colour, a row, and the frames in which it shows.
@@ -74,6 +77,7 @@ class Painter(Method):
     """A track for each pure colour in a video, and a class for each colour."""
 
     version, longest, skips_still = 1, 4096, True
+    width = 3  # of its embeddings
 
     def __init__(self, options):
         super().__init__(options)
@@ -93,14 +97,26 @@ class Painter(Method):
 
     def link(self, videos, known):
         colours = [np.unique(np.concatenate([chunk["colours"] for chunk in footage])) for footage in videos]
-        looks = np.eye(3)[np.concatenate(colours)]
-        groups = find_classes(looks, np.ones(len(looks)), known, 0.5, self.options.classes)
+        table = np.eye(3, max(self.width, known.sums.shape[1]))
+        known = replace(known, sums=np.pad(known.sums, ((0, 0), (0, table.shape[1] - known.sums.shape[1]))))
+        embeddings = table[np.concatenate(colours)]
+        groups = find_classes(embeddings, np.ones(len(embeddings)), known, 0.5, self.options.classes)
         linked = []
         for footage, own in zip(videos, colours, strict=True):
             plans = [{"pieces": 1 + np.searchsorted(own, chunk["colours"])} for chunk in footage]
-            linked.append(Linked(groups[: len(own)], 0.9 - 0.2 * own, np.eye(3)[own], plans))
-            groups = groups[len(own) :]
+            kinds = {piece: kind for piece, colour in enumerate(own, 1) if (kind := self.suggested(colour, own))}
+            classless = [kinds.get(piece) == "movement" for piece in range(1, len(own) + 1)]
+            own_groups, groups = np.where(classless, -1, groups[: len(own)]), groups[len(own) :]
+            linked.append(Linked(own_groups, 0.9 - 0.2 * own, table[own], plans, kinds))
         return Linking(linked)
+
+    def suggested(self, colour, beside):
+        """With PAINTER_SUGGESTS, blue is unexplained movement, and green beside red is still."""
+        if os.environ.get("PAINTER_SUGGESTS") and colour == BLUE:
+            return "movement"
+        if os.environ.get("PAINTER_SUGGESTS") and colour == GREEN and RED in beside and not self.options.still:
+            return "still"
+        return None
 
     def render(self, clip, analysis, plan):
         for picture in clip.pictures:
@@ -114,8 +130,10 @@ def with_painter():
     return patch("coseg.pipeline.run.make_method", Painter)
 
 
-def command_line(*arguments, painter=False):
+def command_line(*arguments, painter=False, largest_file=None):
     start = "import scenes; scenes.with_painter().start(); " if painter else ""
+    if largest_file:  # writes fail as they do on a full disk
+        start += f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, [{largest_file}] * 2); "
     return [sys.executable, "-c", f"{start}from coseg.cli.app import main; main()", *map(str, arguments)]
 
 
@@ -123,11 +141,10 @@ def environment(**more):
     return {**os.environ, "PYTHONPATH": str(Path(__file__).parent), "COLUMNS": "200", **more}
 
 
-def command(*arguments, painter=False, status=0, cwd=None, **variables):
+def command(*arguments, painter=False, status=0, cwd=None, largest_file=None, **variables):
     """Run `coseg`, check its exit status, and return all that it printed."""
-    done = subprocess.run(
-        command_line(*arguments, painter=painter), capture_output=True, text=True, cwd=cwd, env=environment(**variables)
-    )
+    line = command_line(*arguments, painter=painter, largest_file=largest_file)
+    done = subprocess.run(line, capture_output=True, text=True, cwd=cwd, env=environment(**variables))
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done.stdout + done.stderr
@@ -142,6 +159,27 @@ def assert_same_masks(first, second):
     first, second = pngs(first), pngs(second)
     assert first and first.keys() == second.keys()
     assert all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def assert_files_follow(result):
+    """masks/ holds the stored result's masks, and nothing else."""
+    fresh = coseg.load(result.path)
+    expected = {
+        f"{video.name}/{stem}.png": mask
+        for video in fresh.videos
+        for stem, mask in zip(mask_names(video), fresh.masks[video.name], strict=True)
+        if video.png
+    }
+    files = pngs(result.path)
+    assert files.keys() == expected.keys()
+    assert all(np.array_equal(files[name], expected[name]) for name in files)
+
+
+def save_frames(folder, pictures, name="{}.png", convert=lambda image: image, **more):
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, picture in enumerate(pictures):
+        convert(Image.fromarray(picture)).save(folder / name.format(index + 1), **more)
+    return folder
 
 
 def track_of(result, video, colour):

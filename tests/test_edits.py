@@ -1,20 +1,11 @@
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas
 import pytest
-from scenes import BLUE, GREEN, RED, assert_same_masks, colour_mask, command, lossless, paint, pngs, track_of
+from scenes import BLUE, GREEN, RED, assert_files_follow, assert_same_masks, command, lossless, paint, pngs, track_of
 
 import coseg
 from coseg import UsageError
 from coseg.result.record import VOID, Record
-
-
-def assert_files_follow(result):
-    files, fresh = pngs(result.path), coseg.load(result.path)
-    for name, masks in fresh.masks.items():
-        assert all(np.array_equal(files[f"{name}/{index:05d}.png"], mask) for index, mask in enumerate(masks))
 
 
 def test_class_edits(painted, painted_original):
@@ -104,12 +95,43 @@ def test_edits_survive_more_videos(painted, painter, tmp_path):
     assert_files_follow(grown)
 
 
-def test_an_edited_video_is_kept_when_its_file_changes(painter, tmp_path):
-    video = lossless(tmp_path / "a.mkv", paint([(RED, 4, range(12))]))
-    result = coseg.segment(video, tmp_path / "out")
-    result.delete_frames(1, 0, 3)
-    again = coseg.segment(lossless(video, paint([(BLUE, 4, range(12))])), result.path)
-    assert again.tracks == result.tracks and "edited tracks are kept" in again.failed[0].reason
+def test_a_swap_exchanges_two_tracks_from_a_frame_on(painted):
+    red, green = track_of(painted, "a", RED).id, track_of(painted, "a", GREEN).id
+    command("edit", painted.path, "--swap", f"{red},{green}@6")
+    swapped = coseg.load(painted.path)
+    for index, expected in ((5, [red, green]), (6, [green, red])):
+        assert swapped.instances["a"][index][[4, 26], 2 + 2 * index].tolist() == expected
+    assert (swapped.record.tracks[red].last, swapped.record.tracks[green].last) == (8, 11)
+    assert_files_follow(swapped)
+    for bad in ((red, red, 6), (red, track_of(painted, "c", RED).id, 6), (red, green, 12)):
+        with pytest.raises(UsageError):
+            swapped.swap(*bad)
+
+
+def test_redo_follows_undo_until_the_next_edit(painted):
+    painted.rename(1, "ring")
+    painted.drop(2)
+    edited = painted.classes, painted.tracks
+    painted.undo()
+    painted.undo()
+    assert "Redid: rename class 1" in command("edit", painted.path, "--redo")
+    assert painted.redo() == "drop classes" and (painted.classes, painted.tracks) == edited
+    assert_files_follow(painted)
+    painted.undo()
+    painted.rename(2, "other")
+    with pytest.raises(UsageError, match="no undone edit"):
+        painted.redo()
+
+
+def test_an_edit_that_is_saved_on_a_full_disk_says_so(painted):
+    report = painted.path / "report.html"
+    limit = report.stat().st_size // 2  # the record fits
+    said = command("edit", painted.path, "--cut", "1@6", status=3, largest_file=limit)
+    assert "the edit is saved" in said and "again" not in said
+    assert len(coseg.load(painted.path).tracks) == 6
+    painted.rename(1, "ring")
+    assert not painted.record.stale and "ring" in report.read_text()
+    assert_files_follow(painted)
 
 
 def test_relinking_keeps_names_and_can_be_undone(painted, painter):
@@ -138,16 +160,6 @@ def test_a_notebook_shows_the_contact_sheet(painted):
     painted.rename(1, "<script>")
     sheet = painted._repr_html_()
     assert sheet.count("data:image/jpeg") == 5 and "&lt;script&gt;" in sheet and "<script>" not in sheet
-
-
-def test_a_result_of_format_1_opens_whole(tmp_path):
-    result = coseg.load(shutil.copytree(Path(__file__).parent / "results" / "1", tmp_path / "old"))
-    assert [(row["class"], row["frames"], row["reviewed"]) for row in result.table()] == [("ring", 4, True)]
-    (picture,) = result.pictures("a", [3])
-    assert np.array_equal(result.masks["a"][3], colour_mask(picture, RED))
-    result.undo()
-    assert len(result.tracks) == 2
-    assert_files_follow(result)
 
 
 def test_a_name_that_the_terminal_cannot_show(painted):

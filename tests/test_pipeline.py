@@ -76,7 +76,7 @@ def test_the_result_holds_what_was_found(painted):
     assert set(np.unique(painted.instances["c"][2])) == {0, box.track}
     assert Image.open(painted.path / "masks/a/00000.png").mode == "P"
     stored = json.loads((painted.path / "result.json").read_text())
-    assert stored["format_version"] == 1 and len(stored["tracks"]) == 5 and stored["videos"][0]["times"][1] == 0.1
+    assert stored["format_version"] == 2 and len(stored["tracks"]) == 5 and stored["videos"][0]["times"][1] == 0.1
 
 
 def test_order_and_workers_do_not_matter(videos, painted, tmp_path):
@@ -118,8 +118,8 @@ def test_the_cache_goes_by_content(videos, tmp_path, analysed):
     lossless(moved / "c.mkv", paint([(BLUE, 20, range(12))]))
     changed = coseg.segment(moved, out)
     assert analysed() == 1
-    assert track_of(changed, "c", BLUE).class_id == track_of(first, "b", BLUE).class_id
-    assert len(changed.tracks_in["c"]) == 1
+    assert track_of(changed, "c_2", BLUE).class_id == track_of(first, "b", BLUE).class_id
+    assert len(changed.tracks_in["c_2"]) == 1 and changed.tracks_in["c"] == first.tracks_in["c"]
     assert "0.0 MB" in command("cache", out, "--clear") and not list(out.glob(".coseg/cache/*"))
 
 
@@ -234,7 +234,10 @@ def test_a_decoder_that_hangs_costs_one_input(videos, tmp_path):
     [
         (["missing.mp4"], "missing.mp4: no such file"),
         (["--fps", "0"], "--fps 0"),
-        (["--objects", "2"], "--objects belongs to --method streams"),
+        (["--method", "ddcrp", "--objects", "2"], "--objects belongs to --method hybrid or streams"),
+        (["--method", "streams", "--objects", "21"], "streams takes at most 20"),
+        (["--region", "5,5,2,2"], "--region 5,5,2,2: give left"),
+        (["--region", "missing.png"], "--region missing.png: no picture"),
         (["--method", "ddcrp", "--quality", "fast"], "--quality belongs to --method hybrid"),
         (["--start", "2", "--end", "1"], "--end 1"),
         (["--nonsense"], "No such option"),

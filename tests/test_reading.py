@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import GREEN, RED, encode, lossless, paint
+from scenes import GREEN, RED, encode, lossless, paint, save_frames
 
 from coseg import InputError, UsageError
 from coseg.media.discover import discover, frame_names, name_sources
@@ -31,13 +31,6 @@ def assert_like(pictures, expected, levels=5):
     errors = np.subtract(pictures, expected, dtype=float)
     blocks = errors.reshape(len(errors), errors.shape[1] // 8, 8, -1, 8, 3).mean((2, 4))
     assert np.abs(blocks).mean((1, 2, 3)).max() < levels
-
-
-def save_frames(folder, pictures, name="{}.png", convert=lambda image: image, **more):
-    folder.mkdir(parents=True, exist_ok=True)
-    for index, picture in enumerate(pictures):
-        convert(Image.fromarray(picture)).save(folder / name.format(index + 1), **more)
-    return folder
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coseg.errors import UsageError
-from coseg.options import ExportOptions, Options
+from coseg.options import ANALYSIS, LINK, OF_THE_FOOTAGE, RENDER, ExportOptions, Options
+from coseg.pipeline.compatibility import mismatch
 from coseg.pipeline.editor import Editor
 from coseg.pipeline.inputs import Inputs
 from coseg.pipeline.pointing import Pointer, add_object, steps_for
-from coseg.pipeline.run import OF_THE_JOB, run
+from coseg.pipeline.rerun import Changes
+from coseg.pipeline.run import run
 from coseg.pipeline.steps import Progress
 from coseg.result import edits
 from coseg.result.folder import running_mark
@@ -20,6 +22,7 @@ from coseg.result.record import read_record
 from coseg.review.report import contact_sheet
 
 if TYPE_CHECKING:
+    from coseg.evaluate.given import Given
     from coseg.evaluate.scores import Scores
 
 logger = logging.getLogger("coseg")
@@ -42,6 +45,8 @@ class Result(Editor):
     `masks[name][i]` holds class ids and `instances[name][i]` track ids, both (H, W), and `boxes[name][i]` a
     `Box` for each track. `i` counts the frames that were used; `video(name).frames[i]` is the source's number.
     """
+
+    changes = Changes()  # what the run that returned this result did
 
     def __repr__(self) -> str:
         return f"<Result {self.path}: {len(self.videos)} videos, {self.n_classes} classes, {len(self.tracks)} tracks>"
@@ -80,7 +85,7 @@ class Result(Editor):
             edits.drop(record, classes)
 
     def split(self, which: Class, into: int | None = None, examples: Sequence[int] = ()) -> list[int]:
-        """Part a class by appearance, `into` a number of classes or around `examples`. Returns their ids."""
+        """Split a class by appearance, `into` a number of classes or around `examples`. Returns their ids."""
         with self.editing(f"split class {which}"):
             return edits.split(self, which, into, examples)
 
@@ -110,6 +115,31 @@ class Result(Editor):
         """Take the source's frames `first` to `last`, both included, out of a track."""
         with self.editing(f"delete frames of track {track}") as record:
             edits.delete_frames(record, track, first, last)
+
+    def swap(self, first: int, second: int, frame: int) -> None:
+        """From the source's `frame` on, each of two tracks takes the other's masks."""
+        with self.editing(f"swap tracks {first} and {second}") as record:
+            edits.swap(record, first, second, frame)
+
+    def accept(self, *suggestions: int) -> None:
+        """Make suggestions tracks, under the same ids. One that has no class opens one."""
+        with self.editing("accept suggestions") as record:
+            edits.accept(record, suggestions)
+
+    def dismiss(self, *suggestions: int) -> None:
+        with self.editing("dismiss suggestions") as record:
+            edits.dismiss(record, suggestions)
+
+    def remove_video(self, *names: str) -> None:
+        """Take videos out of the result. Their sources are left alone."""
+        with self.editing("remove videos"):
+            edits.remove_videos(self, names)
+
+    def mark_video_reviewed(self, *names: str, reviewed: bool = True) -> None:
+        """Mark whole videos, with their tracks and their empty frames."""
+        with self.editing("mark videos"):
+            for name in names:
+                edits.mark_video_reviewed(self, name, reviewed)
 
     def mark_reviewed(self, *tracks: int, reviewed: bool = True) -> None:
         with self.editing("mark tracks") as record:
@@ -142,15 +172,25 @@ class Result(Editor):
 
         return export(self, _absolute(out), ExportOptions.given(format=format, **options), progress)
 
-    def evaluate(self, truth: Place, instances: Place | None = None) -> "Scores":
-        """Score the masks against `truth/<video>/<frame>.png`, and the tracks against `instances`, laid out alike."""
+    def evaluate(
+        self,
+        truth: "Place | Given | None" = None,
+        instances: "Place | Given | None" = None,
+        tracks: Place | None = None,
+    ) -> "Scores":
+        """Score against true classes, true individuals, or `tracks` in MOTChallenge's format."""
         from coseg.evaluate.scores import evaluate
 
-        return evaluate(self, _absolute(truth), _absolute(instances) if instances else None)
+        masks = [_absolute(each) if isinstance(each, str | os.PathLike) else each for each in (truth, instances)]
+        return evaluate(self, masks[0], masks[1], _absolute(tracks) if tracks else None)
 
 
-def _folder(out: Place | None) -> Path:
-    return Path(tempfile.mkdtemp(prefix="coseg-")) if out is None else _absolute(out)
+def _run(inputs: Inputs, out: Place | None, *how: Any) -> Result:
+    folder = Path(tempfile.mkdtemp(prefix="coseg-")) if out is None else _absolute(out)
+    record, changes = run(inputs, folder, *how)
+    result = Result(folder, record)
+    result.changes = changes
+    return result
 
 
 def segment(
@@ -161,9 +201,7 @@ def segment(
     `inputs` are paths or (T, H, W, 3) uint8 RGB arrays, or a mapping from names to them. Without `out`, the
     result goes to a new temporary folder. `scheduler` is a Dask client or a scheduler's address.
     """
-    chosen = Options.given(**options)
-    folder = _folder(out)
-    return Result(folder, run(inputs, folder, chosen, progress, scheduler))
+    return _run(inputs, out, Options.given(**options), progress, scheduler)
 
 
 def apply(
@@ -176,14 +214,18 @@ def apply(
     **options: Any,
 ) -> Result:
     """Label new `inputs` with the ids, names and edits of `result`, whose videos are not needed."""
-    teacher = load(result.path if isinstance(result, Result) else result)
-    folder = _folder(out)
-    if folder.resolve() == teacher.path.resolve():
-        raise UsageError(f"{folder} is the result that is applied; give a new folder, or add videos with `coseg run`")
-    own = OF_THE_JOB | {"fps", "start", "end", "photos"}
-    inherited = {name: value for name, value in teacher.options.items() if name not in own}
+    applied = load(result.path if isinstance(result, Result) else result)
+    if out is not None and _absolute(out).resolve() == applied.path.resolve():
+        raise UsageError(f"{out} is the result that is applied; give a new folder, or add videos with `coseg run`")
+    inherited = {
+        name: applied.options.get(name)
+        for name in Options.model_fields
+        if Options.step_of(name) in (ANALYSIS, LINK, RENDER) and name not in OF_THE_FOOTAGE
+    }
     chosen = Options.given(**{**inherited, **{name: value for name, value in options.items() if value is not None}})
-    return Result(folder, run(inputs, folder, chosen, progress, scheduler, teacher))
+    if fault := mismatch(applied.record, chosen):
+        raise UsageError(f"{applied.path} {fault}")
+    return _run(inputs, out, chosen, progress, scheduler, applied)
 
 
 def load(out: Place) -> Result:

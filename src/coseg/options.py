@@ -1,10 +1,11 @@
 """Every option of a run, declared once. The command's flags and help are made from this."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from coseg.errors import UsageError
 
@@ -16,10 +17,20 @@ class Only:
     methods: tuple[str, ...]
 
 
-class Incidental:
-    """Marks an option that does not change what a chunk's analysis finds."""
+class Step(Enum):
+    """The first step whose outcome an option changes. Each option declares one, and the keys follow from that."""
+
+    FRAMES = auto()  # which frames are used; the key of a chunk holds its frames
+    ANALYSIS = auto()
+    LINK = auto()
+    RENDER = auto()
+    CLASSES = auto()  # what is done with the tracks of the whole result
+    JOB = auto()  # where and how the work is done
 
 
+FRAMES, ANALYSIS, LINK, RENDER, CLASSES, JOB = Step
+OF_THE_FOOTAGE = {"photos", "objects", "still", "region"}  # `apply` takes these, and does not inherit them
+MOST_STREAMS_OBJECTS = 20
 HYBRID, DDCRP, STREAMS, PAPERS = Only(("hybrid",)), Only(("ddcrp",)), Only(("streams",)), Only(("ddcrp", "streams"))
 
 
@@ -47,60 +58,85 @@ class Choices(BaseModel):
 
 
 class Options(Choices):
-    method: Literal["hybrid", "ddcrp", "streams"] = option("hybrid", "How objects and classes are found.")
-    min_videos: Annotated[int, Incidental] = option(1, "Keep only the classes that this many videos share.", ge=1)
-    fps: Annotated[float | None, Incidental] = option(None, "Use at most this many frames a second.", gt=0)
-    start: Annotated[float, Incidental] = option(0.0, "Begin at this second of each video.", ge=0)
-    end: Annotated[float | None, Incidental] = option(None, "Stop before this second of each video.", gt=0)
-    png: Annotated[bool, Incidental] = option(True, "Write masks/ as PNG files.")
-    seed: int = option(0, "Seed of every random choice.", ge=0, lt=2**32)
-    device: Literal["auto", "cpu", "cuda", "mps"] = option("auto", "Where the networks run.")
-    models: Annotated[Path | None, Incidental] = option(None, "Folder of the model weights.")
-    cache: Annotated[Path | None, Incidental] = option(None, "Folder for cached analysis, in place of one in OUT.")
-    cache_gb: Annotated[float, Incidental] = option(10.0, "Size that the cache is cut back to.", ge=0)
-    workers: Annotated[int | None, Incidental] = option(None, "Local processes; by default one a core.", ge=1)
+    method: Annotated[Literal["hybrid", "ddcrp", "streams"], ANALYSIS] = option(
+        "hybrid", "How objects and classes are found."
+    )
+    min_videos: Annotated[int, CLASSES] = option(1, "Keep only the classes that this many videos share.", ge=1)
+    fps: Annotated[float | None, FRAMES] = option(None, "Use at most this many frames a second.", gt=0)
+    start: Annotated[float, FRAMES] = option(0.0, "Begin at this second of each video.", ge=0)
+    end: Annotated[float | None, FRAMES] = option(None, "Stop before this second of each video.", gt=0)
+    png: Annotated[bool, JOB] = option(True, "Write masks/ as PNG files.")
+    seed: Annotated[int, ANALYSIS] = option(0, "Seed of every random choice.", ge=0, lt=2**32)
+    device: Annotated[Literal["auto", "cpu", "cuda", "mps"], JOB] = option("auto", "Where the networks run.")
+    models: Annotated[Path | None, JOB] = option(None, "Folder of the model weights.")
+    cache: Annotated[Path | None, JOB] = option(None, "Folder for cached analysis, in place of one in OUT.")
+    cache_gb: Annotated[float, JOB] = option(10.0, "Size that the cache is cut back to.", ge=0)
+    workers: Annotated[int | None, JOB] = option(None, "Local processes; by default one a core.", ge=1)
 
-    quality: Annotated[Literal["fast", "balanced", "best"], HYBRID] = option("balanced", "Speed against accuracy.")
-    classes: Annotated[int | None, HYBRID, Incidental] = option(None, "Fix the number of object classes.", ge=1)
-    photos: Annotated[bool, HYBRID] = option(False, "Take a folder's images as unrelated stills.")
-    scene: Annotated[bool, HYBRID] = option(False, "Give the background classes too.")
-    objects: Annotated[int | None, Only(("hybrid", "streams")), Incidental] = option(
+    quality: Annotated[Literal["fast", "balanced", "best"], HYBRID, ANALYSIS] = option(
+        "balanced", "Speed against accuracy."
+    )
+    classes: Annotated[int | None, HYBRID, CLASSES] = option(None, "Fix the number of object classes.", ge=1)
+    photos: Annotated[bool, HYBRID, ANALYSIS] = option(False, "Take a folder's images as unrelated stills.")
+    scene: Annotated[bool, HYBRID, ANALYSIS] = option(False, "Give the background classes too.")
+    objects: Annotated[int | None, Only(("hybrid", "streams")), LINK] = option(
         None, "Individuals in each video, at most; they keep their ids.", ge=1, le=10000
     )
-    still: Annotated[bool, HYBRID, Incidental] = option(
+    still: Annotated[bool, HYBRID, LINK] = option(
         False, "Also label the instances of each class that neither move nor are the subject."
     )
-    region: Annotated[str | None, HYBRID] = option(
+    region: Annotated[str | None, HYBRID, ANALYSIS] = option(
         None, "Look only in this box (L,T,R,B in pixels), or where this picture is not black."
     )
-    hints: Annotated[Path | None, HYBRID, Incidental] = option(None, "CSV or JSON file of named points and boxes.")
-    relink: Annotated[bool, HYBRID, Incidental] = option(False, "Find the classes of all videos in OUT anew.")
+    hints: Annotated[Path | None, HYBRID, CLASSES] = option(None, "CSV or JSON file of named points and boxes.")
+    relink: Annotated[bool, HYBRID, CLASSES] = option(False, "Find the classes of all videos in OUT anew.")
 
-    features: Annotated[Literal["classic", "deep"], PAPERS] = option("classic", "The paper's, or DINOv2 and SAM.")
-    size: Annotated[int, PAPERS] = option(320, "Longer side that frames are reduced to.", ge=32, le=1920)
-    superpixels: Annotated[int | None, PAPERS] = option(
+    features: Annotated[Literal["classic", "deep"], PAPERS, ANALYSIS] = option(
+        "classic", "The paper's, or DINOv2 and SAM."
+    )
+    size: Annotated[int, PAPERS, ANALYSIS] = option(320, "Longer side that frames are reduced to.", ge=32, le=1920)
+    superpixels: Annotated[int | None, PAPERS, ANALYSIS] = option(
         None, "Superpixels a frame; by default 200 for ddcrp and 1500 for streams.", ge=2, le=10000
     )
 
-    alpha: Annotated[float, DDCRP, Incidental] = option(1e-100, "Weight of a link to oneself (eq. 2).", gt=0)
-    hops: Annotated[int, DDCRP, Incidental] = option(3, "A, the most hops that a link spans (eq. 2).", ge=1, le=5)
-    decay: Annotated[float, DDCRP, Incidental] = option(0.1, "B, the width of the motion decay (eq. 2).", gt=0)
-    gamma: Annotated[float, DDCRP, Incidental] = option(1.0, "Weight of a new class (eq. 6).", gt=0)
-    dirichlet: Annotated[float, DDCRP, Incidental] = option(200.0, "Prior count of each word in a class.", gt=0)
-    words: Annotated[int, DDCRP] = option(64, "Words in the codebook.", ge=2, le=1024)
-    sweeps: Annotated[int, DDCRP, Incidental] = option(100, "Gibbs sweeps.", ge=1)
+    alpha: Annotated[float, DDCRP, LINK] = option(1e-100, "Weight of a link to oneself (eq. 2).", gt=0)
+    hops: Annotated[int, DDCRP, LINK] = option(3, "A, the most hops that a link spans (eq. 2).", ge=1, le=5)
+    decay: Annotated[float, DDCRP, LINK] = option(0.1, "B, the width of the motion decay (eq. 2).", gt=0)
+    gamma: Annotated[float, DDCRP, LINK] = option(1.0, "Weight of a new class (eq. 6).", gt=0)
+    dirichlet: Annotated[float, DDCRP, LINK] = option(200.0, "Prior count of each word in a class.", gt=0)
+    words: Annotated[int, DDCRP, ANALYSIS] = option(64, "Words in the codebook.", ge=2, le=1024)
+    sweeps: Annotated[int, DDCRP, LINK] = option(100, "Gibbs sweeps.", ge=1)
 
-    overlap: Annotated[float, STREAMS] = option(0.6, "Overlap at which two proposals are one (eq. 3).", gt=0, le=1)
-    first_streams: Annotated[int, STREAMS] = option(40, "Streams that start in the first frame.", ge=1, le=200)
-    later_streams: Annotated[int, STREAMS] = option(10, "Proposals that may start one in a later frame.", ge=0, le=200)
-    groups: Annotated[int | None, STREAMS, Incidental] = option(
+    overlap: Annotated[float, STREAMS, ANALYSIS] = option(
+        0.6, "Overlap at which two proposals are one (eq. 3).", gt=0, le=1
+    )
+    first_streams: Annotated[int, STREAMS, ANALYSIS] = option(
+        40, "Streams that start in the first frame.", ge=1, le=200
+    )
+    later_streams: Annotated[int, STREAMS, ANALYSIS] = option(
+        10, "Proposals that may start one in a later frame.", ge=0, le=200
+    )
+    groups: Annotated[int | None, STREAMS, LINK] = option(
         None, "Groups of incomplete streams; by default 20 or 5, by their number.", ge=1
     )
-    colour_weight: Annotated[float, STREAMS, Incidental] = option(2.0, "Weight of colour against shape (eq. 7).", ge=0)
-    intra_weight: Annotated[float, STREAMS, Incidental] = option(0.1, "Alpha 1, within a video (eq. 4).", ge=0)
-    inter_weight: Annotated[float, STREAMS, Incidental] = option(0.02, "Alpha 2, between videos (eq. 4).", ge=0)
-    expand: Annotated[bool, STREAMS] = option(True, "Warp proposals into neighbouring frames.")
-    refine: Annotated[bool, STREAMS, Incidental] = option(True, "Refine the masks by a pixel-level graph cut.")
+    colour_weight: Annotated[float, STREAMS, LINK] = option(2.0, "Weight of colour against shape (eq. 7).", ge=0)
+    intra_weight: Annotated[float, STREAMS, LINK] = option(0.1, "Alpha 1, within a video (eq. 4).", ge=0)
+    inter_weight: Annotated[float, STREAMS, LINK] = option(0.02, "Alpha 2, between videos (eq. 4).", ge=0)
+    expand: Annotated[bool, STREAMS, ANALYSIS] = option(True, "Warp proposals into neighbouring frames.")
+    refine: Annotated[bool, STREAMS, RENDER] = option(True, "Refine the masks by a pixel-level graph cut.")
+
+    @field_validator("models", "cache")
+    @classmethod
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        """A result remembers these, and is later opened from elsewhere."""
+        return folder and folder.expanduser().absolute()
+
+    @field_validator("region", mode="before")
+    @classmethod
+    def _as_text(cls, region: object) -> object:
+        if isinstance(region, tuple | list):
+            return ",".join(map(str, region))
+        return str(region) if isinstance(region, Path) else region
 
     @classmethod
     def given(cls, **values: Any) -> Self:
@@ -114,6 +150,11 @@ class Options(Choices):
             raise UsageError(f"--end {options.end:g} is not after --start {options.start:g}; give a later end")
         if options.photos and options.model_fields_set & {"fps", "start", "end"}:
             raise UsageError("--fps, --start and --end go by time, which --photos have none of; leave them out")
+        if options.method == "streams" and (options.objects or 0) > MOST_STREAMS_OBJECTS:
+            raise UsageError(
+                f"--objects {options.objects}: streams takes at most {MOST_STREAMS_OBJECTS}; use --method hybrid"
+            )
+        options.for_analysis()  # reads --region, so that a bad one is told before any work
         return options
 
     @classmethod
@@ -125,8 +166,27 @@ class Options(Choices):
         """The options that this method takes, as JSON values."""
         return {k: v for k, v in self.model_dump(mode="json").items() if self.method in self.methods_of(k)}
 
+    @classmethod
+    def step_of(cls, name: str) -> Step:
+        (step,) = (mark for mark in cls.model_fields[name].metadata if isinstance(mark, Step))
+        return step
+
+    def for_steps(self, *steps: Step) -> dict[str, Any]:
+        """The options of some steps, as keys take them: `region` by its content, and not by its path."""
+        values = {name: value for name, value in self.own().items() if self.step_of(name) in steps}
+        if values.get("region") is not None:
+            from coseg.media.region import Region  # its libraries take longer to import than `--help` may
+
+            values["region"] = Region.parse(values["region"]).key
+        return values
+
     def for_analysis(self) -> dict[str, Any]:
-        return {k: v for k, v in self.own().items() if Incidental not in Options.model_fields[k].metadata}
+        return self.for_steps(ANALYSIS)
+
+    def for_masks(self) -> dict[str, Any]:
+        """What a video's masks depend on. Defaults are left out, so that a new option outdates no video."""
+        values = self.for_steps(FRAMES, ANALYSIS, LINK, RENDER)
+        return {k: v for k, v in values.items() if k == "method" or v != Options.model_fields[k].default}
 
 
 Format = Literal["coco", "ytvis", "yolo", "cvat", "davis", "csv", "summary", "video"]

@@ -11,17 +11,17 @@ from typing import Annotated, Any, cast
 import typer
 
 import coseg
-from coseg.cli.arguments import Existing, Inputs, Models, Out, Scheduler
+from coseg.cli.arguments import PARTLY_DONE, Existing, Inputs, Models, Out, Scheduler
 from coseg.cli.edit import edit
 from coseg.cli.evaluate import evaluate
 from coseg.cli.flags import with_flags
 from coseg.cli.models import models_app
+from coseg.cli.suggestions import suggestions
 from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
-from coseg.options import ExportOptions, Options
+from coseg.options import FRAMES, JOB, OF_THE_FOOTAGE, ExportOptions, Options
 
-PARTLY_DONE = 3
-OF_NEW_FOOTAGE = {"fps", "start", "end", "png", "device", "models", "cache", "cache_gb", "workers", "quality", "photos"}
+OF_APPLY = {"quality", *OF_THE_FOOTAGE, *(n for n in Options.model_fields if Options.step_of(n) in (FRAMES, JOB))}
 
 app = typer.Typer(
     help="Video co-segmentation: unlabelled videos in; shared classes, masks and tracks out.",
@@ -37,7 +37,9 @@ def _segmenting(job: Callable[..., "coseg.Result"], *arguments: Any, **options: 
 
     with display.progress_bars() as progress:
         result = job(*arguments, progress=progress, **options)
+    display.show_changes(result)
     display.show_classes(result)
+    display.show_suggestions(result)
     if faults := {failure.source for failure in result.failed if not failure.earlier}:
         display.complain(f"done, except for {len(faults)} of the inputs, which are named above and in result.json")
         raise typer.Exit(PARTLY_DONE)
@@ -51,13 +53,14 @@ def run(inputs: Inputs, out: Out, scheduler: Scheduler = None, **options: Any) -
 
 
 @app.command()
-@with_flags(Options, without=set(Options.model_fields) - OF_NEW_FOOTAGE)
+@with_flags(Options, without=set(Options.model_fields) - OF_APPLY)
 def apply(result: Existing, inputs: Inputs, out: Out, scheduler: Scheduler = None, **options: Any) -> None:
     """Label new footage with a result's classes."""
     _segmenting(coseg.apply, result, inputs, out, scheduler=scheduler, **options)
 
 
 app.command()(edit)
+app.command()(suggestions)
 
 
 @app.command()

@@ -7,6 +7,8 @@ import typer
 
 from coseg.options import Options
 
+PARTLY_DONE = 3  # an exit status
+
 Inputs = Annotated[list[str], typer.Argument(help="Video files, frame folders, or folders holding either.")]
 Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
 Existing = Annotated[Path, typer.Argument(help="The result folder.")]

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections import defaultdict
+import shlex
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from coseg.result.snapshot import Snapshot
+    from coseg.api import Result
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -57,23 +58,56 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
             display.stop()
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], whole: bool = False) -> None:
+    """With `whole`, no cell is shortened to fit the terminal."""
     grid = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         grid.add_row(
             *("-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else plain(cell) for cell in row)
         )
-    out.print(grid)
+    if whole:
+        grid.width = out.measure(grid, options=out.options.update_width(10_000)).maximum
+    out.print(grid, crop=not whole)
 
 
-def show_classes(result: "Snapshot") -> None:
+def _some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def show_changes(result: "Result") -> None:
+    """What a run did to a result that was there before it."""
+    changes, folder = result.changes, shlex.quote(str(result.path))
+    if not (changes.replaced or changes.kept or changes.missing):
+        return
+    for action, names in vars(changes).items():
+        if names:
+            say(f"{action.title()}: {_some(names, 8)}")
+    if changes.missing:
+        say("A missing video keeps its masks, but its source has moved or been overwritten.")
+        say(f"`coseg edit {folder} --remove-video NAME` takes it out.")
+    if changes.added or changes.replaced:
+        say(f"`coseg edit {folder} --undo` takes this run back.")
+
+
+def show_suggestions(result: "Result") -> None:
+    folder = shlex.quote(str(result.path))
+    moving = Counter(each.video for each in result.suggestions if each.kind == "movement")
+    if moving:
+        where = _some([f"{name} ({count})" for name, count in sorted(moving.items())], MOST_ROWS)
+        complain(f"there is movement that no track explains in {where}")
+    if still := len(result.suggestions) - moving.total():
+        complain(f"still objects that look like a class and have no track: {still}")
+    if result.suggestions:
+        complain(f"`coseg suggestions {folder}` shows them; `coseg edit {folder} --accept ID|all` makes them tracks")
+
+
+def show_classes(result: "Result") -> None:
     members = defaultdict(list)
     for track in result.tracks:
         members[result.record.classes[track.class_id]].append(track)
     rows = []
     for entry, tracks in sorted(members.items(), key=lambda pair: pair[0].id)[:MOST_ROWS]:
-        names = sorted({track.video for track in tracks})
-        where = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+        where = _some(sorted({track.video for track in tracks}), 4)
         rows.append((entry.id, entry.name, len(tracks), sum(t.confidence for t in tracks) / len(tracks), where))
     if rows:
         table(("id", "class", "tracks", "confidence", "videos"), rows)

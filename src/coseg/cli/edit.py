@@ -1,13 +1,17 @@
 """`coseg edit`."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import coseg
+from coseg.cli.arguments import PARTLY_DONE, Existing
 from coseg.errors import UsageError
+
+if TYPE_CHECKING:
+    from coseg.result.record import Suggestion, Track
 
 NUMBERS = r"\s*\d+\s*(?:,\s*\d+\s*)*"
 FORMS = {
@@ -20,6 +24,12 @@ FORMS = {
     "--drop-track": ("TRACK,TRACK", rf"({NUMBERS})"),
     "--cut": ("TRACK@FRAME", r"(\d+)@(\d+)"),
     "--join": ("TRACK,TRACK", rf"({NUMBERS})"),
+    "--swap": ("TRACK,TRACK@FRAME", r"(\d+)\s*,\s*(\d+)@(\d+)"),
+    "--accept": ("ID,ID|all", rf"({NUMBERS}|all)"),
+    "--dismiss": ("ID,ID|all", rf"({NUMBERS}|all)"),
+    "--reviewed-video": ("NAME|all", r"(.+)"),
+    "--unreviewed-video": ("NAME|all", r"(.+)"),
+    "--remove-video": ("NAME", r"(.+)"),
     "--delete-frames": ("TRACK@FIRST-LAST", r"(\d+)@(\d+)-(\d+)"),
     "--reviewed": ("TRACK,TRACK|all", rf"({NUMBERS}|all)"),
     "--unreviewed": ("TRACK,TRACK|all", rf"({NUMBERS}|all)"),
@@ -41,64 +51,95 @@ def _parsed(name: str, values: Edits) -> list[tuple[str, ...]]:
 
 
 def edit(
-    out: Annotated[Path, typer.Argument(help="The result folder.")],
+    out: Existing,
     rename: Annotated[Edits, _option("--rename", "Name a class.")] = None,
-    split: Annotated[Edits, _option("--split", "Part a class into N by appearance.")] = None,
-    split_by: Annotated[Edits, _option("--split-by", "Part a class around example tracks.")] = None,
+    accept: Annotated[Edits, _option("--accept", "Make suggestions tracks.")] = None,
+    dismiss: Annotated[Edits, _option("--dismiss", "Say that suggestions are no objects.")] = None,
+    split: Annotated[Edits, _option("--split", "Split a class into N by appearance.")] = None,
+    split_by: Annotated[Edits, _option("--split-by", "Split a class around example tracks.")] = None,
     delete_frames: Annotated[Edits, _option("--delete-frames", "Take frames out of a track.")] = None,
+    swap: Annotated[Edits, _option("--swap", "Exchange two tracks from a frame on.")] = None,
     cut: Annotated[Edits, _option("--cut", "Start a new track at a frame.")] = None,
     join: Annotated[Edits, _option("--join", "Make tracks of one video one.")] = None,
     move: Annotated[Edits, _option("--move", "Give tracks another class; a new name makes one.")] = None,
+    reviewed_video: Annotated[Edits, _option("--reviewed-video", "Mark a whole video, even an empty one.")] = None,
+    unreviewed_video: Annotated[Edits, _option("--unreviewed-video", "Take that mark away.")] = None,
     reviewed: Annotated[Edits, _option("--reviewed", "Mark tracks as reviewed.")] = None,
     unreviewed: Annotated[Edits, _option("--unreviewed", "Take that mark away.")] = None,
     drop_track: Annotated[Edits, _option("--drop-track", "Make tracks background.")] = None,
     merge: Annotated[Edits, _option("--merge", "The first class takes the others' tracks.")] = None,
     drop: Annotated[Edits, _option("--drop", "Make classes background.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back the last edit.")] = False,
+    remove_video: Annotated[Edits, _option("--remove-video", "Take a video out of the result.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the last edit or rerun.")] = False,
+    redo: Annotated[bool, typer.Option("--redo", help="Make the last undone edit again.")] = False,
 ) -> None:
     """Correct classes and tracks. The options are applied in the order below, all of them or none."""
+    arguments = dict(locals())
+    given = {name: _parsed(name, arguments[name[2:].replace("-", "_")]) for name in FORMS}
+    if any(given.values()) + undo + redo != 1:
+        raise UsageError("give edits such as --rename 1=duck, or --undo or --redo by itself; see `coseg edit --help`")
     from coseg.cli import display
 
-    wanted = any(
-        (rename, split, split_by, delete_frames, cut, join, move, reviewed, unreviewed, drop_track, merge, drop)
-    )
-    if wanted == undo:
-        raise UsageError("give edits such as --rename 1=duck, or --undo by itself; see `coseg edit --help`")
     result = coseg.load(out)
+    if undo or redo:
+        display.say(f"Undid: {result.undo()}" if undo else f"Redid: {result.redo()}")
+    else:
+        with result.editing():
+            new_tracks = _apply(result, given)
+        for track, new in new_tracks:
+            display.say(f"Track {track} goes on as track {new}.")
+    display.show_classes(result)
+    if result.is_behind:
+        raise typer.Exit(PARTLY_DONE)
+
+
+def _apply(result: "coseg.Result", given: dict[str, list[tuple[str, ...]]]) -> list[tuple[str, int]]:
+    """Returns the tracks that were cut, each with its new part."""
+
+    def ids(text: str, every: Iterable["Track | Suggestion"]) -> list[int]:
+        return [entry.id for entry in every] if text == "all" else [int(part) for part in text.split(",")]
 
     def tracks(text: str) -> list[int]:
-        return [track.id for track in result.tracks] if text == "all" else [int(part) for part in text.split(",")]
+        return ids(text, result.tracks)
 
     def classes(text: str) -> list[str]:
         return [text] if any(entry.name == text for entry in result.classes) else text.split(",")
 
-    if undo:
-        display.say(f"Undid: {result.undo()}")
-    else:
-        with result.editing():
-            for which, name in _parsed("--rename", rename):
-                result.rename(which, name)
-            for which, count in _parsed("--split", split):
-                result.split(which, int(count))
-            for which, examples in _parsed("--split-by", split_by):
-                result.split(which, examples=tracks(examples))
-            for numbers in _parsed("--delete-frames", delete_frames):
-                result.delete_frames(*map(int, numbers))
-            new_tracks = [(track, result.cut(int(track), int(frame))) for track, frame in _parsed("--cut", cut)]
-            for (text,) in _parsed("--join", join):
-                result.join(*tracks(text))
-            for text, to in _parsed("--move", move):
-                result.move(tracks(text), to)
-            for (text,) in _parsed("--reviewed", reviewed):
-                result.mark_reviewed(*tracks(text))
-            for (text,) in _parsed("--unreviewed", unreviewed):
-                result.mark_reviewed(*tracks(text), reviewed=False)
-            for (text,) in _parsed("--drop-track", drop_track):
-                result.drop_tracks(*tracks(text))
-            for (text,) in _parsed("--merge", merge):
-                result.merge(*classes(text))
-            for (text,) in _parsed("--drop", drop):
-                result.drop(*classes(text))
-        for track, new in new_tracks:
-            display.say(f"Track {track} goes on as track {new}.")
-    display.show_classes(result)
+    def videos(text: str) -> list[str]:
+        return list(result.masks) if text == "all" and text not in result.masks else [text]
+
+    for which, name in given["--rename"]:
+        result.rename(which, name)
+    # `all` goes last, so that it means those that the other option does not name.
+    judged = [(text, result.accept) for (text,) in given["--accept"]]
+    judged += [(text, result.dismiss) for (text,) in given["--dismiss"]]
+    for text, judge in sorted(judged, key=lambda pair: pair[0] == "all"):
+        judge(*ids(text, result.suggestions))
+    for which, count in given["--split"]:
+        result.split(which, int(count))
+    for which, examples in given["--split-by"]:
+        result.split(which, examples=tracks(examples))
+    for numbers in given["--delete-frames"]:
+        result.delete_frames(*map(int, numbers))
+    for numbers in given["--swap"]:
+        result.swap(*map(int, numbers))
+    new_tracks = [(track, result.cut(int(track), int(frame))) for track, frame in given["--cut"]]
+    for (text,) in given["--join"]:
+        result.join(*tracks(text))
+    for text, to in given["--move"]:
+        result.move(tracks(text), to)
+    for name in ("--reviewed-video", "--unreviewed-video"):
+        for (text,) in given[name]:
+            result.mark_video_reviewed(*videos(text), reviewed=name == "--reviewed-video")
+    for name in ("--reviewed", "--unreviewed"):
+        for (text,) in given[name]:
+            result.mark_reviewed(*tracks(text), reviewed=name == "--reviewed")
+    for (text,) in given["--drop-track"]:
+        result.drop_tracks(*tracks(text))
+    for (text,) in given["--merge"]:
+        result.merge(*classes(text))
+    for (text,) in given["--drop"]:
+        result.drop(*classes(text))
+    for (name,) in given["--remove-video"]:
+        result.remove_video(name)
+    return new_tracks

@@ -20,6 +20,8 @@ VIDEO_SUFFIXES = {
     *(".gif", ".flv", ".wmv", ".asf", ".ogv", ".mxf", ".dv", ".h264", ".h265", ".hevc", ".mjpeg", ".y4m"),
 }
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+# A date (2024.5.6), a counter (take1.10, frame.9), or fractions of one width, which either reading orders alike.
+NO_DECIMAL = r"\d\.\d+\.\d|\.\d+0(?!\d)|(?<!\d)\.\d"
 RESULT_MARK = ".coseg"  # in every folder that coseg wrote, so that none is taken for input
 
 
@@ -45,8 +47,7 @@ class Discovery:
             self.sources.append(Source("pages" if path.suffix.lower() in IMAGE_SUFFIXES else "video", path))
 
     def add_images(self, folder: Path, images: Iterable[Path]) -> None:
-        ordered = natsorted(set(images), key=lambda image: (image.stem, image.suffix), alg=ns.IGNORECASE)
-        self.sources.append(Source("images", folder, tuple(image.name for image in ordered)))
+        self.sources.append(Source("images", folder, in_order({image.name for image in images})))
 
     def add_folder(self, folder: Path) -> None:
         if not self.is_new(folder):
@@ -69,6 +70,15 @@ class Discovery:
             self.add_images(folder, stills)
         for child in folders:
             self.add_folder(child)
+
+
+def in_order(files: Collection[str]) -> tuple[str, ...]:
+    """Natural order. Digits on both sides of a dot are one number, unless some name shows that they are not."""
+    paths = [Path(file) for file in sorted(files)]
+    stems = "/".join(path.stem for path in paths)
+    has_decimals = re.search(r"\d\.\d", stems) and not re.search(NO_DECIMAL, stems)
+    rule = ns.IGNORECASE | (ns.FLOAT | ns.NOEXP if has_decimals else 0)
+    return tuple(path.name for path in natsorted(paths, key=lambda path: (path.stem, path.suffix), alg=rule))
 
 
 def _is_still(path: Path) -> bool:

@@ -3,12 +3,11 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
 from coseg.errors import InputError
 from coseg.files import Array
@@ -79,13 +78,3 @@ def to_picture(raw: Array, white: float, longest: int | None) -> Array:
     if raw.ndim == 2:
         raw = cv2.cvtColor(np.clip(raw * (255 / white) + 0.5, 0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
     return np.asarray(cv2.resize(raw, fit((raw.shape[1], raw.shape[0]), longest), interpolation=cv2.INTER_AREA))
-
-
-def capture_time(path: Path) -> str:
-    """An image's EXIF time in ISO 8601, or "" where it has none."""
-    try:
-        with open_image(path) as image:
-            stamp = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-        return datetime.strptime(str(stamp), "%Y:%m:%d %H:%M:%S").isoformat()
-    except UNREADABLE:
-        return ""

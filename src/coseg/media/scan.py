@@ -10,7 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from coseg.errors import InputError
 from coseg.files import Array
-from coseg.media.images import UNREADABLE, capture_time, count_images, raw_images, to_picture
+from coseg.media.capture import capture_time, iso_times, seconds_of
+from coseg.media.images import UNREADABLE, count_images, raw_images, to_picture
 from coseg.media.source import FRAME, Scan, Source, fit
 from coseg.media.video import Decoder, open_video
 from coseg.media.watchdog import watched
@@ -79,7 +80,7 @@ def _scan_video(source: Source, end: float | None) -> Scan:
 
 def _video_rows(
     decoder: Decoder, changes: Changes, stamps: "array[int]", end: float | None
-) -> Iterator[tuple[float, ...]]:
+) -> Iterator[tuple[float | None, ...]]:
     tick = float(decoder.stream.time_base or 0)
     step = 1 / float(decoder.stream.guessed_rate or IMAGE_RATE)
     key = (0, -1, 0)
@@ -100,7 +101,7 @@ def _video_rows(
         thumbnail = decoder.reformatter.reformat(
             frame, *fit((frame.width, frame.height), THUMBNAIL), "rgb24", interpolation="AREA", threads=1
         )
-        yield position, position, round(time, 6), *size, *key, changes.add(thumbnail.to_ndarray()), False
+        yield position, position, round(time, 6), *size, *key, changes.add(thumbnail.to_ndarray()), False, None
         if end is not None and time >= end:
             return
 
@@ -136,13 +137,17 @@ def _scan_images(source: Source) -> Scan:
             broken.append(source.files[number] if source.files else f"page {number}")
             continue
         changed = changes.add(to_picture(raw, white, THUMBNAIL))
-        rows.append((number, number, round(number / IMAGE_RATE, 6), *raw.shape[1::-1], 0, -1, 0, changed, False))
+        captured = capture_time(source.path / source.files[number]) if source.files else None
+        time = round(number / IMAGE_RATE, 6)
+        rows.append((number, number, time, *raw.shape[1::-1], 0, -1, 0, changed, False, captured))
     if not rows:
         raise InputError("no image could be decoded; use JPEG, PNG, TIFF, BMP or WebP")
     frames = np.array(rows, FRAME)
+    if (seconds := seconds_of(frames["captured"])) is not None:
+        frames["time"] = seconds
     changes.mark_cuts(frames)
     damage = f"{len(broken)} of its images do not decode, the first being {broken[0]}" if broken else ""
-    return Scan(frames, white, damage, capture_time(source.path / source.files[0]) if source.files else "")
+    return Scan(frames, white, damage, iso_times(frames["captured"][:1])[0])
 
 
 def _white_level(source: Source, numbers: range) -> float:

@@ -27,6 +27,7 @@ FRAME = np.dtype(
         ("key_stamp", "i8"),
         ("changed", "?"),  # differs visibly from the last frame that changed
         ("cut", "?"),  # opens a shot
+        ("captured", "M8[us]"),  # an image's own time, by the camera's clock; NaT where it has none
     ]
 )
 

@@ -3,13 +3,20 @@
 import contextlib
 import os
 import re
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from coseg.files import Arrays, load_arrays, save_arrays
+import numpy as np
+
+from coseg.files import Arrays, digest, load_arrays, save_arrays
 from coseg.media.discover import RESULT_MARK
+
+CHECKSUM = ".checksum"  # a damaged archive may also open well and lack some arrays
+
+
+def _checksum(arrays: Arrays) -> str:
+    return digest(*arrays, *map(np.asarray, arrays.values()))
 
 
 def cache_folder(out: Path, chosen: Path | None = None) -> Path:
@@ -25,11 +32,13 @@ class Cache:
 
     def fetch(self, key: str, make: Callable[[], Arrays]) -> Arrays:
         """The entry for `key`, made now if it is missing or damaged."""
-        with contextlib.suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
+        with contextlib.suppress(Exception):  # damage shows as any of a dozen errors of zipfile, zlib and NumPy
             os.utime(self.path(key))  # pruning goes by last use
-            return load_arrays(self.path(key))
+            arrays = load_arrays(self.path(key))
+            if str(arrays.pop(CHECKSUM)) == _checksum(arrays):
+                return arrays
         arrays = make()
-        save_arrays(self.path(key), arrays)
+        save_arrays(self.path(key), {CHECKSUM: _checksum(arrays), **arrays})
         return arrays
 
     def entries(self) -> list[tuple[Path, int]]:

@@ -13,7 +13,7 @@ from coseg.files import Array, digest
 from coseg.pipeline.hint_file import Hint
 from coseg.pipeline.pointing import Pointer, add_object
 from coseg.pipeline.steps import Item, Steps
-from coseg.result import edits
+from coseg.result import edits, history
 from coseg.result.snapshot import Snapshot
 
 SAME_BOX = 0.6  # IoU
@@ -107,7 +107,7 @@ def apply_hints(result: Snapshot, placed: Sequence[Placed], steps: Steps) -> Non
             except UsageError as error:
                 steps.report(each.hint.where, str(error))
     record.hinted += fresh
-    edits.remember(before, record, "hints")
+    history.remember(before, record, "hints")
 
 
 def _name_classes(result: Snapshot, names: dict[int, str]) -> None:

@@ -1,18 +1,18 @@
-"""From what a user gives to named sources, matched with the videos that a result already has."""
+"""From what a user gives to sources, and what a rerun must know of the videos that a result already has."""
 
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from coseg.errors import UsageError
 from coseg.files import Array, digest, replacing, safe_name
-from coseg.media.discover import Discovery, discover, name_sources
+from coseg.media.discover import Discovery, discover
 from coseg.media.source import MAX_PIXELS, Source
+from coseg.pipeline.rerun import Footage, Held, with_held_photos
 from coseg.result.snapshot import Snapshot
 
 logger = logging.getLogger("coseg")
@@ -27,37 +27,39 @@ SOURCES = "sources"
 class Given:
     """The inputs of a run, checked but not yet read."""
 
-    found: Discovery
+    found: Discovery  # its sources have no name yet
+    named: dict[str, Source] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
-    wishes: dict[Path, str] = field(default_factory=dict)  # the names that a mapping gave to paths
-
-    def sources(self, out: Path) -> list[Source]:
-        """Every source. Arrays are saved in `out`, since workers, exports and the review page read them later."""
-        sources = list(self.found.sources)
-        for name, array in self.arrays.items():
-            path = out / SOURCES / digest(array.shape, *array) / f"{safe_name(name)}.npy"
-            if not path.exists():
-                with replacing(path) as scratch:
-                    np.save(scratch, array)
-            sources.append(Source("array", path))
-        return sources
+    arrays_are_named: bool = False
 
 
 def gather(inputs: Inputs, photos: bool) -> Given:
     if isinstance(inputs, str | os.PathLike | np.ndarray):
         inputs = [inputs]
-    named = inputs if isinstance(inputs, Mapping) else {f"array-{n}": item for n, item in enumerate(inputs, 1)}
-    paths = {name: item for name, item in named.items() if isinstance(item, str | os.PathLike)}
-    given = Given(discover(paths.values(), photos))
-    given.arrays = {str(name): _checked(name, item) for name, item in named.items() if name not in paths}
-    if isinstance(inputs, Mapping):
-        given.wishes = {Path(path).expanduser().absolute(): safe_name(str(name)) for name, path in paths.items()}
+    entries = _by_name(inputs)
+    paths = {name: item for name, item in entries.items() if isinstance(item, str | os.PathLike)}
+    given = Given(discover(paths.values(), photos), arrays_are_named=isinstance(inputs, Mapping))
+    given.arrays = {name: _checked(name, item) for name, item in entries.items() if name not in paths}
     for message in given.found.passed_over:
         logger.warning(message)
     if not (given.arrays or given.found.sources or given.found.unreadable):
         where = ", ".join(map(str, paths.values())) or "the inputs"
         raise UsageError(f"no video was found in {where}; give video files, frame folders, or folders of either")
+    if isinstance(inputs, Mapping):
+        # One name cannot serve a folder of several videos, so those keep their own.
+        found = {name: discover([path], photos).sources for name, path in paths.items()}
+        given.named = {name: sources[0] for name, sources in found.items() if len(sources) == 1}
+        given.found.sources = discover([paths[name] for name in found if name not in given.named], photos).sources
     return given
+
+
+def _by_name(inputs: Iterable[Input] | Mapping[str, Input]) -> dict[str, Input]:
+    if not isinstance(inputs, Mapping):
+        return {f"array-{number}": item for number, item in enumerate(inputs, 1)}
+    entries = {safe_name(str(name)): item for name, item in inputs.items()}
+    if len(entries) < len(inputs):
+        raise UsageError("two of the inputs' names are the same as file names; give short names without slashes")
+    return entries
 
 
 def _checked(name: str, array: object) -> Array:
@@ -71,21 +73,54 @@ def _checked(name: str, array: object) -> Array:
     return array
 
 
-def name_inputs(
-    sources: Sequence[Source], fingerprints: Sequence[str], old: Snapshot, wishes: Mapping[Path, str]
-) -> list[str]:
-    """The name of each source: the one that it has in `old`, even if it has moved, or else a new one."""
-    at = {old.source(video).path.resolve(): video for video in old.videos}
-    names = {place: at.pop(path).name for place, s in enumerate(sources) if (path := s.path.resolve()) in at}
-    moved = defaultdict(list)
-    for path, video in at.items():
-        if not path.exists():
-            moved[video.fingerprint].append(video.name)
-    for place, fingerprint in enumerate(fingerprints):
-        if place not in names and moved[fingerprint]:
-            names[place] = moved[fingerprint].pop(0)
-    new = {place: source for place, source in enumerate(sources) if place not in names}
-    # A name that the user chose stands in for the file's own.
-    called = [Source("images", s.path.with_name(wishes[s.path])) if s.path in wishes else s for s in new.values()]
-    names.update(zip(new, name_sources(called, old.record.videos), strict=True))
-    return [names[place] for place in range(len(sources))]
+def sources_to_read(given: Given, old: Snapshot, photos: bool) -> list[tuple[str | None, Source]]:
+    """Every source, with its name if the user gave one."""
+    sources: list[tuple[str | None, Source]] = list(given.named.items())
+    for source in given.found.sources:
+        sources += [(None, each) for each in (_photos_to_read(source, old) if photos and source.files else [source])]
+    for name, array in given.arrays.items():
+        sources.append((name if given.arrays_are_named else None, _saved(array, name, old.path)))
+    return sources
+
+
+def _saved(array: Array, name: str, out: Path) -> Source:
+    """Workers, exports and the review page read an array later."""
+    path = out / SOURCES / digest(array.shape, *array) / f"{name}.npy"
+    if not path.exists():
+        with replacing(path) as scratch:
+            np.save(scratch, array)
+    return Source("array", path)
+
+
+def _photos_to_read(source: Source, old: Snapshot) -> list[Source]:
+    folder, edited = source.path.resolve(), old.record.edited_videos()
+    held = [
+        video
+        for video in old.videos
+        if video.options.get("photos") and old.source(video).path.resolve() == folder and not old.fault_of(video)
+    ]
+    return with_held_photos(
+        source,
+        [file for video in held if video.name not in edited for file in video.files],
+        [replace(source, files=video.files) for video in held if video.name in edited],
+    )
+
+
+def held_videos(old: Snapshot, inputs: Sequence[Footage], relink: bool) -> list[Held]:
+    """The videos of `old`. Hashing takes time, so a source is compared only where the plan turns on it."""
+    pairs = {(new.real_path, new.fingerprint, new.source.files) for new in inputs}
+    paths, fingerprints = {new.real_path for new in inputs}, {new.fingerprint for new in inputs}
+    held, edited = [], old.record.edited_videos()
+    for video in old.videos:
+        source = old.source(video)
+        path = source.path.resolve()
+        if (path, video.fingerprint, video.files) in pairs:
+            intact = True
+        elif relink or path in paths or video.fingerprint in fingerprints:
+            intact = not old.fault_of(video)
+        else:
+            intact = path.exists()
+        held.append(
+            Held(source, path, video.fingerprint, video.frames, video.options, video.name, video.name in edited, intact)
+        )
+    return held

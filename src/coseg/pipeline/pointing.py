@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,17 +15,18 @@ from coseg.methods import make_method
 from coseg.methods.base import Known
 from coseg.options import Options
 from coseg.pipeline import preflight
-from coseg.pipeline.assemble import by_piece
+from coseg.pipeline.assemble import by_piece, confidence_of
 from coseg.pipeline.cache import Cache, cache_folder
 from coseg.pipeline.chunks import plan_chunks
 from coseg.pipeline.steps import Item, Progress, Steps
-from coseg.pipeline.workers import LocalWorkers
+from coseg.pipeline.workers import LocalWorkers, usable_cores
 from coseg.result import edits
+from coseg.result.embeddings import class_model
 from coseg.result.folder import data_folder
-from coseg.result.layers import INDEX, read_stored, stored_runs
-from coseg.result.looks import class_model
-from coseg.result.record import Span, Video
+from coseg.result.layers import INDEX, stored_runs
+from coseg.result.record import Video
 from coseg.result.snapshot import Snapshot, position
+from coseg.result.spans import Span, middle
 from coseg.vision.regions import iou, resample, share_inside
 
 if TYPE_CHECKING:
@@ -75,14 +77,24 @@ class Pointer:
 
 
 def search_options(result: Snapshot, models: Any) -> Options:
-    return Options.given(quality=result.options.get("quality"), models=models)
+    """The run's options, as far as this machine allows: the result may have been made on another."""
+    options = result.options
+    folders = {name: options[name] for name in ("models", "cache") if options[name] and Path(options[name]).is_dir()}
+    return Options.given(
+        quality=options.get("quality"),
+        device="cpu" if options["device"] == "cpu" else "auto",  # which takes the GPU if there is one
+        models=models or folders.get("models"),
+        cache=folders.get("cache"),
+        workers=options["workers"] and min(options["workers"], usable_cores()),
+    )
 
 
 @contextmanager
 def steps_for(result: Snapshot, models: Any, progress: Progress) -> Iterator[Steps]:
-    with closing(LocalWorkers()) as workers:
-        method = make_method(search_options(result, models))
-        yield Steps(result.path, method, workers, Cache(cache_folder(result.path)), progress)
+    options = search_options(result, models)
+    cache = Cache(cache_folder(result.path, options.cache))
+    with closing(LocalWorkers(options.workers)) as workers:
+        yield Steps(result.path, make_method(options), workers, cache, progress)
 
 
 def outline(options: Options, picture: Array, pointer: Pointer) -> "Search":
@@ -112,14 +124,21 @@ def add_object(result: Snapshot, steps: Steps, pointer: Pointer, name: str | Non
     others = [v for v in result.videos if everywhere and v.name != own.name and result.fault_of(v) == ""]
     steps = replace(steps, method=search, failures=[], previews=False)
     settings = digest(preflight.settings_key(search), pointer, own.fingerprint)
-    items = steps.analyse([own, *(_item(result, video) for video in others)], settings, Known())
+    # The search takes the first video for the example's, so that one must have succeeded before others join it.
+    items = steps.analyse([own], settings, Known())
+    if others and not own.failed:
+        items = steps.analyse([own, *(_item(result, video) for video in others)], settings, Known())
+    if not own.failed:
+        steps.link(items, Known())
+        items = steps.render([item for item in items if item is own or len(item.linked.groups)])
     if own.failed:
-        raise CosegError(f"{steps.failures[0].source}: {steps.failures[0].reason}")
-    steps.link(items, Known())
-    items = steps.render([item for item in items if len(item.linked.looks)])
+        reason = next(each.reason for each in steps.failures if each.source == str(own.source.path))
+        raise CosegError(f"{own.source.path}: {reason}")
     mask = resample(search.seed.logits, pointer.size[::-1]) > 0
     pieces = stored_runs(result.path, own.layer, pointer.index).image()
-    clicked = int(np.bincount(pieces[mask], minlength=2)[1:].argmax()) + 1
+    if not pieces[mask].any():
+        raise UsageError("no object was found there; draw a box around it")
+    clicked = int(np.bincount(pieces[mask])[1:].argmax()) + 1
     replaced = _rival(result, own.name, pointer.index, pieces == clicked, iou)
     class_id = _choose_class(result, search, replaced, name)
     added = {item: _enter(result, item, class_id, clicked if item is own else 0) for item in items}
@@ -154,20 +173,19 @@ def _enter(result: Snapshot, item: Item, class_id: int, clicked: int) -> dict[in
     layer = item.layer.model_copy(update={"first_piece": video.layers[-1].first_piece + video.layers[-1].pieces})
     tracks = {}
     for piece, spans in by_piece(item.spans).items():
-        longest = max(spans, key=lambda span: span.stop - span.start)
-        index = (longest.start + longest.stop) // 2
+        _, index = middle(spans)
         mask = stored_runs(result.path, layer, index).image() == piece
-        if piece == clicked or not _rival(result, item.name, index, mask, share_inside):
+        is_track = piece not in item.linked.suggestions
+        if piece == clicked or (is_track and not _rival(result, item.name, index, mask, share_inside)):
             tracks[piece] = record.add_track(
                 video=item.name,
                 class_id=class_id,
-                confidence=round(float(item.linked.confidence[piece - 1]), 3),
+                confidence=confidence_of(item, piece),
                 spans=tuple(Span(layer.first_piece + piece, *span[1:]) for span in spans),
                 edited=True,
             )
     if tracks:
         record.videos[item.name] = video.model_copy(update={"layers": (*video.layers, layer)})
-    if result.options["method"] != "hybrid":  # its looks cannot be compared with that method's
-        width = read_stored(data_folder(result.path, video.layers[0].key) / INDEX)["looks"].shape[1]
-        save_arrays(data_folder(result.path, layer.key) / INDEX, {"looks": np.zeros((layer.pieces, width), np.float32)})
+    if result.options["method"] != "hybrid":  # its embeddings cannot be compared with that method's
+        save_arrays(data_folder(result.path, layer.key) / INDEX, {"looks": np.zeros((layer.pieces, 0), np.float32)})
     return tracks

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from coseg.result.png import draw_stale, erase_obsolete, outdated
+from coseg.result.png import draw_stale, outdated
 from coseg.result.record import RECORD, Record, write_record
 from coseg.result.snapshot import Snapshot
 from coseg.review.report import write_report
@@ -15,7 +15,6 @@ def commit(folder: Path, old: Record, new: Record) -> Record:
     new = replace(new, stale=outdated(old, new))
     if (folder / RECORD).exists():  # a first result has no record until it is whole
         write_record(folder, new)
-    erase_obsolete(folder, old, new)
     return new
 
 

@@ -1,53 +1,21 @@
-"""Edits. Each changes a record in place and runs no model; `remember` makes it undoable."""
+"""Edits. Each changes a record in place and runs no model; `history.remember` makes it undoable."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from math import inf
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from coseg.errors import UsageError
-from coseg.result.looks import looks_of
-from coseg.result.record import Edit, ObjectClass, Record, Span, Track
+from coseg.result.embeddings import embeddings_of, handed_down
+from coseg.result.record import ObjectClass, Record, Suggestion, Track
 from coseg.result.snapshot import Snapshot, position
+from coseg.result.spans import clipped, joined, without
 from coseg.vision.vectors import unit
 
-K = TypeVar("K")
-V = TypeVar("V")
-
 LONGEST_NAME = 200
-
-
-def _replaced(before: Mapping[K, V], after: Mapping[K, V]) -> dict[K, V | None]:
-    return {key: before.get(key) for key in {**before, **after} if before.get(key) != after.get(key)}
-
-
-def remember(before: Record, after: Record, label: str) -> None:
-    """Add to the history of `after` what it takes to get `before` back."""
-    changes = {name: _replaced(getattr(before, name), getattr(after, name)) for name in ("classes", "tracks", "videos")}
-    if any(changes.values()):
-        after.history.append(Edit(label=label, **changes))
-
-
-def undo(record: Record) -> str:
-    if not record.history:
-        raise UsageError("there is no edit to undo")
-    edit = record.history.pop()
-    for entries, replaced in ((record.tracks, edit.tracks), (record.videos, edit.videos)):
-        _restore(entries, replaced)
-    # A class that the edit made stays if videos that were added since have tracks in it.
-    used = {track.class_id for track in record.tracks.values()}
-    _restore(record.classes, {number: was for number, was in edit.classes.items() if was or number not in used})
-    return edit.label
-
-
-def _restore(entries: dict[Any, Any], replaced: Mapping[Any, Any]) -> None:
-    for key, was in replaced.items():
-        if was is None:
-            entries.pop(key, None)
-        else:
-            entries[key] = was
 
 
 def find_class(record: Record, which: int | str) -> ObjectClass:
@@ -97,7 +65,8 @@ def class_called(record: Record, name: str) -> int:
 
 def rename(record: Record, which: int | str, name: str) -> None:
     entry = find_class(record, which)
-    record.classes[entry.id] = entry.model_copy(update={"name": _checked_name(record, name, entry.id)})
+    name = _checked_name(record, name, entry.id)
+    record.classes[entry.id] = entry.model_copy(update={"name": name, "named_by": "user"})
 
 
 def name_class(record: Record, class_id: int, name: str) -> int:
@@ -120,6 +89,9 @@ def merge(record: Record, classes: Sequence[int | str]) -> None:
     for track in record.tracks.values():
         if track.class_id in ids[1:]:
             record.tracks[track.id] = track.model_copy(update={"class_id": ids[0]})
+    for each in record.suggestions.values():
+        if each.class_id in ids[1:]:
+            record.suggestions[each.id] = each.model_copy(update={"class_id": ids[0]})
 
 
 def drop(record: Record, classes: Iterable[int | str]) -> None:
@@ -128,7 +100,7 @@ def drop(record: Record, classes: Iterable[int | str]) -> None:
 
 
 def split(result: Snapshot, which: int | str, into: int | None, examples: Sequence[int]) -> list[int]:
-    """Part a class by appearance, into a number of classes or around example tracks. The first keeps its id."""
+    """Split a class by appearance, into a number of classes or around example tracks. The first keeps its id."""
     record = result.record
     entry = find_class(record, which)
     tracks = [track for track in record.shown_tracks() if track.class_id == entry.id]
@@ -139,18 +111,18 @@ def split(result: Snapshot, which: int | str, into: int | None, examples: Sequen
     count = max(len(examples), 2) if examples else into or 2
     if not 2 <= count <= len(tracks):
         raise UsageError(f"class {entry.id} has {len(tracks)} tracks, so it cannot be split into {count}")
-    looks = unit(looks_of(result, tracks))
+    embeddings = unit(embeddings_of(result, tracks))
     if examples:
         chosen = [places[number] for number in examples]
         if len(chosen) == 1:  # the class keeps what is more like its least alike track
-            distance = np.where(np.arange(len(tracks)) == chosen[0], -np.inf, -looks @ looks[chosen[0]])
+            distance = np.where(np.arange(len(tracks)) == chosen[0], -np.inf, -embeddings @ embeddings[chosen[0]])
             chosen.insert(0, int(distance.argmax()))
-        groups = (looks @ looks[chosen].T).argmax(1)
+        groups = (embeddings @ embeddings[chosen].T).argmax(1)
         groups[chosen] = np.arange(count)
     else:
         from sklearn.cluster import AgglomerativeClustering
 
-        groups = AgglomerativeClustering(count).fit_predict(looks)
+        groups = AgglomerativeClustering(count).fit_predict(embeddings)
         groups = np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
     ids = [entry.id, *(record.add_class() for _ in range(count - 1))]
     for track, group in zip(tracks, groups, strict=True):
@@ -166,28 +138,12 @@ def move(record: Record, tracks: Iterable[int], class_id: int) -> None:
 
 def drop_tracks(record: Record, tracks: Iterable[int]) -> None:
     for track in [find_track(record, number) for number in tracks]:
-        _change(record, track, dropped=True)
+        _change(record, track, dropped=True, deleted=())  # it is no object, so nothing of it is missing
 
 
 def mark_reviewed(record: Record, tracks: Iterable[int], reviewed: bool) -> None:
     for number in tracks:
         _change(record, find_track(record, number), reviewed=reviewed)
-
-
-def clipped(spans: Iterable[Span], start: float, stop: float) -> tuple[Span, ...]:
-    cut = (Span(span.piece, int(max(span.start, start)), int(min(span.stop, stop))) for span in spans)
-    return tuple(span for span in cut if span.start < span.stop)
-
-
-def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """`spans` in order, with those of one piece that touch made one."""
-    whole: list[Span] = []
-    for span in sorted(spans):
-        if whole and whole[-1].piece == span.piece and whole[-1].stop >= span.start:
-            whole[-1] = whole[-1]._replace(stop=max(span.stop, whole[-1].stop))
-        else:
-            whole.append(span)
-    return tuple(whole)
 
 
 def cut(record: Record, number: int, frame: int) -> int:
@@ -198,8 +154,9 @@ def cut(record: Record, number: int, frame: int) -> int:
     if not track.first < at <= track.last:
         first, last = video.frames[track.first], video.frames[track.last]
         raise UsageError(f"track {number} runs from frame {first} to {last}; cut it after its first and by its last")
-    _change(record, track, spans=clipped(track.spans, 0, at))
-    return record.add_track(**{**dict(track), "spans": clipped(track.spans, at, np.inf), "edited": True})
+    _change(record, track, spans=clipped(track.spans, 0, at), deleted=clipped(track.deleted, 0, at))
+    later = {"spans": clipped(track.spans, at, inf), "deleted": clipped(track.deleted, at, inf), "edited": True}
+    return record.add_track(**{**dict(track), **later})
 
 
 def join(record: Record, numbers: Sequence[int]) -> None:
@@ -210,7 +167,8 @@ def join(record: Record, numbers: Sequence[int]) -> None:
     confidence = np.average([track.confidence for track in tracks], weights=[track.length for track in tracks])
     spans = joined(span for track in tracks for span in track.spans)
     reviewed = all(track.reviewed for track in tracks)
-    _change(record, tracks[0], spans=spans, confidence=round(float(confidence), 3), reviewed=reviewed)
+    deleted = joined(span for track in tracks for span in track.deleted)
+    _change(record, tracks[0], spans=spans, deleted=deleted, confidence=round(float(confidence), 3), reviewed=reviewed)
     for track in tracks[1:]:
         del record.tracks[track.id]
 
@@ -222,11 +180,79 @@ def delete_frames(record: Record, number: int, first: int, last: int) -> None:
     start, stop = position(video, first), position(video, last + 1)
     if not clipped(track.spans, start, stop):
         raise UsageError(f"track {number} does not show in frames {first} to {last}; check the range")
-    remove_spans(record, track, [(start, stop)])
+    _change(record, track, deleted=joined(track.deleted + clipped(track.spans, start, stop)))
+    remove_spans(record, record.tracks[number], [(start, stop)])
 
 
 def remove_spans(record: Record, track: Track, ranges: Iterable[tuple[int, int]]) -> None:
-    spans = track.spans
-    for start, stop in ranges:
-        spans = clipped(spans, 0, start) + clipped(spans, stop, np.inf)
-    _change(record, track, spans=joined(spans) or track.spans, dropped=not spans)
+    spans = without(track.spans, ranges)
+    _change(record, track, spans=spans or track.spans, dropped=not spans)
+
+
+def swap(record: Record, first: int, second: int, frame: int) -> None:
+    """From the source's `frame` on, each of two tracks takes the other's masks."""
+    one, other = find_track(record, first), find_track(record, second)
+    if first == second or one.video != other.video:
+        raise UsageError("a swap takes two different tracks of one video")
+    at = position(record.videos[one.video], frame)
+    if at > max(one.last, other.last):
+        raise UsageError(f"tracks {first} and {second} both end before frame {frame}; give an earlier frame")
+    for track, partner in ((one, other), (other, one)):
+        spans = joined(clipped(track.spans, 0, at) + clipped(partner.spans, at, inf))
+        if not spans:
+            raise UsageError(f"the swap would leave track {track.id} no frame; join the two tracks instead")
+        deleted = joined(clipped(track.deleted, 0, at) + clipped(partner.deleted, at, inf))
+        _change(record, track, spans=spans, deleted=deleted)
+
+
+def _find_suggestions(record: Record, numbers: Iterable[int]) -> list[Suggestion]:
+    found = []
+    for number in dict.fromkeys(numbers):
+        if number not in record.suggestions or not record.is_open(record.suggestions[number]):
+            raise UsageError(f"there is no open suggestion {number}; `coseg suggestions` lists them")
+        found.append(record.suggestions[number])
+    return found
+
+
+def accept(record: Record, numbers: Iterable[int]) -> None:
+    """Make suggestions tracks, under the same ids. One that has no class opens one."""
+    for each in _find_suggestions(record, numbers):
+        class_id = each.class_id or record.add_class()
+        shared = each.model_dump(include={"id", "video", "confidence", "spans"})
+        record.tracks[each.id] = Track(**shared, class_id=class_id, found_as=class_id, edited=True)
+        del record.suggestions[each.id]
+
+
+def dismiss(record: Record, numbers: Iterable[int]) -> None:
+    for each in _find_suggestions(record, numbers):
+        record.suggestions[each.id] = each.model_copy(update={"dismissed": True})
+
+
+def mark_video_reviewed(result: Snapshot, name: str, reviewed: bool) -> None:
+    result.record.videos[name] = result.video(name).model_copy(update={"reviewed": reviewed})
+    mark_reviewed(result.record, [track.id for track in result.tracks_in[name]], reviewed)
+
+
+def clear_videos(record: Record, names: Collection[str]) -> None:
+    """Take away the tracks and suggestions of some videos."""
+    record.tracks = {number: track for number, track in record.tracks.items() if track.video not in names}
+    record.suggestions = {number: each for number, each in record.suggestions.items() if each.video not in names}
+
+
+def hide_emptied_classes(result: Snapshot, before: Record) -> None:
+    """Hide the classes that have lost their last video since `before`. They stay, so that no id is used twice."""
+    record = result.record
+    had, have = ({track.class_id for track in each.tracks.values()} for each in (before, record))
+    for class_id in (had - have - handed_down(result)) & set(record.classes):
+        record.classes[class_id] = record.classes[class_id].model_copy(update={"rare": True})
+
+
+def remove_videos(result: Snapshot, names: Sequence[str]) -> None:
+    record, before = result.record, result.record.copy()
+    sources = {str(result.source(result.video(name)).path) for name in names}
+    if set(record.videos) <= set(names):
+        raise UsageError(f"that would leave no video in {result.path}; delete the folder instead")
+    clear_videos(record, names)
+    record.videos = {name: video for name, video in record.videos.items() if name not in names}
+    record.failed = [failure for failure in record.failed if failure.source not in sources]
+    hide_emptied_classes(result, before)

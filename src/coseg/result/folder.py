@@ -52,9 +52,11 @@ def data_folder(folder: Path, key: str) -> Path:
 
 
 def sweep(folder: Path, record: Record) -> None:
-    """Delete the stored masks that neither the record nor an undo needs, and half-written files."""
-    videos = [*record.videos.values(), *(v for edit in record.history for v in edit.videos.values() if v)]
-    needed = {layer.key for video in videos for layer in video.layers} | {record.model}
+    """Delete the stored masks that the record, undo and redo do not need, and half-written files."""
+    edits = record.history + record.undone
+    videos = [*record.videos.values(), *(video for edit in edits for video in edit.videos.values() if video)]
+    models = {record.model, *(edit.state.model for edit in edits if edit.state)}
+    needed = models | {layer.key for video in videos for layer in video.layers}
     for path in (folder / DATA).glob("*/"):
         if re.fullmatch("[0-9a-f]{24}", path.name) and path.name not in needed:
             shutil.rmtree(path)

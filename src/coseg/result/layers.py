@@ -1,8 +1,8 @@
 """The files of a layer: for each chunk, its frames as runs of piece numbers."""
 
-import zipfile
-from bisect import bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +12,12 @@ import numpy as np
 from coseg.errors import CosegError
 from coseg.files import Array, Arrays, load_arrays, save_arrays
 from coseg.result.folder import data_folder
-from coseg.result.record import Layer, Span
+from coseg.result.measures import by_frame, measure
+from coseg.result.record import Layer
 from coseg.result.runs import Runs
+from coseg.result.spans import Span
 
-INDEX = "index.npz"  # "frames": the video's FRAME rows; "looks": a descriptor for each piece
+INDEX = "index.npz"  # "frames": the video's FRAME rows; "looks": an embedding for each piece
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class StoredChunk:
             "ends": np.cumsum([len(runs.values) for runs in self.images]),
             "shape": self.images[0].shape,
             "shown": self.shown,
+            "measures": measure(self.images),
         }
         save_arrays(path, arrays)
 
@@ -60,11 +63,37 @@ def stored_runs(folder: Path, layer: Layer, index: int) -> Runs:
     return chunk.images[int(chunk.shown[index - start])]
 
 
-def read_stored(path: Path) -> Arrays:
+def stored_measures(folder: Path, layer: Layer, start: int, stop: int) -> Array:
+    """The rows of `measure` for a layer's frames `start` to `stop`, which count from `start`."""
+    parts = []
+    for first in layer.starts[bisect_right(layer.starts, start) - 1 : bisect_left(layer.starts, stop)]:
+        rows, shown = _load_measures(chunk_path(data_folder(folder, layer.key), first))
+        rows = by_frame(rows, shown[max(start - first, 0) : stop - first])
+        rows[:, 0] += max(first - start, 0)
+        parts.append(rows)
+    return np.concatenate(parts)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        return load_arrays(path)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        yield
+    except Exception as error:  # zipfile, zlib and NumPy raise a dozen kinds between them
         raise CosegError(f"{path} is missing or damaged; restore it, or run into a new folder") from error
+
+
+def read_stored(path: Path) -> Arrays:
+    with _reading(path):
+        return load_arrays(path)
+
+
+@lru_cache(maxsize=8)
+def _load_measures(path: Path) -> tuple[Array, Array]:
+    with _reading(path), np.load(path, allow_pickle=False) as archive:
+        if "measures" in archive:
+            return archive["measures"], archive["shown"]
+    chunk = load_chunk(path)  # format 1 stored none
+    return measure(chunk.images), chunk.shown
 
 
 @lru_cache(maxsize=8)

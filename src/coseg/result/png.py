@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from coseg.files import Array
-from coseg.result.record import Record
+from coseg.result.record import Record, Video
 from coseg.result.snapshot import Snapshot, is_deep, mask_names
 
 MASKS = "masks"
@@ -39,33 +39,41 @@ def encode_png(labels: Array) -> bytes:
     return buffer.getvalue()
 
 
+def _drawn_from(video: Video) -> tuple[object, ...]:
+    """All that a video's PNG files depend on, besides its tracks."""
+    return video.png, video.layers[0], video.frames, video.files
+
+
 def outdated(old: Record, new: Record) -> dict[str, tuple[int, int]]:
     """For each video, the frames whose PNG files do not show `new`, once they have shown `old`."""
-    if not new.options["png"]:
-        return {}
-    everything = not old.options.get("png") or is_deep(old) != is_deep(new)
+    everything = is_deep(old) != is_deep(new)
     before, after = (
         {(t.video, t.class_id, span) for t in record.shown_tracks() for span in t.spans} for record in (old, new)
     )
-    bounds = defaultdict(list, {name: list(pair) for name, pair in old.stale.items()})
+    bounds = defaultdict(list, {name: list(pair) for name, pair in new.stale.items()})
     for name, _, span in before ^ after:
         bounds[name] += span.start, span.stop
     for name, video in new.videos.items():
-        if everything or name not in old.videos or old.videos[name].layers[0] != video.layers[0]:
+        if everything or name not in old.videos or _drawn_from(old.videos[name]) != _drawn_from(video):
             bounds[name] += 0, len(video.frames)
     return {
         name: (min(ends), min(max(ends), len(new.videos[name].frames)))
         for name, ends in bounds.items()
-        if name in new.videos
+        if name in new.videos and new.videos[name].png
     }
+
+
+def lacks_files(folder: Path, video: Video) -> bool:
+    present = {path.stem for path in (folder / MASKS / video.name).glob("*.png")}
+    return video.png and not present.issuperset(mask_names(video))
 
 
 def erase_obsolete(folder: Path, old: Record, new: Record) -> None:
     """Delete the PNG files that `old` has and `new` has not. Other files in `masks/` stay."""
-    for name, video in old.videos.items() if old.options.get("png") else ():
-        kept = new.videos.get(name) if new.options["png"] else None
-        if kept is None or (kept.frames, kept.files) != (video.frames, video.files):
-            for stem in set(mask_names(video)) - set(mask_names(kept) if kept else ()):
+    for name, video in old.videos.items():
+        kept = new.videos.get(name)
+        if video.png and (kept is None or _drawn_from(kept) != _drawn_from(video)):
+            for stem in set(mask_names(video)) - set(mask_names(kept) if kept and kept.png else ()):
                 (folder / MASKS / name / f"{stem}.png").unlink(missing_ok=True)
             for emptied in (folder / MASKS / name, folder / MASKS):
                 with contextlib.suppress(OSError):

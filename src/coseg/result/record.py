@@ -4,7 +4,7 @@ import json
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -12,8 +12,10 @@ from coseg.errors import CosegError, UsageError
 from coseg.files import write_text
 from coseg.media.discover import RESULT_MARK
 from coseg.media.source import Kind
+from coseg.result.migration import from_format_1
+from coseg.result.spans import Span as Span
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "result.json"
 VOID = 255  # never a class, since truth masks use it for pixels to ignore
 
@@ -36,6 +38,8 @@ class Entry(BaseModel):
 class ObjectClass(Entry):
     id: ClassId
     name: str
+    named_by: Literal["user", "model"] | None = None
+    suggested_names: tuple[str, ...] = ()  # a model's, the best first
     dropped: bool = False
     rare: bool = False  # in fewer videos than --min-videos
     merged_into: int | None = None
@@ -45,14 +49,6 @@ class ObjectClass(Entry):
         return not (self.dropped or self.rare or self.merged_into)
 
 
-class Span(NamedTuple):
-    """A stretch of a video's frames, by position in `Video.frames`, in which one stored piece shows."""
-
-    piece: int
-    start: int
-    stop: int
-
-
 class Track(Entry):
     id: int
     video: Name
@@ -60,6 +56,7 @@ class Track(Entry):
     confidence: float
     reviewed: bool = False
     spans: tuple[Span, ...]
+    deleted: tuple[Span, ...] = ()  # what a user took out of it; the object may well be there
     found_as: int  # the class that it was first given
     edited: bool = False
     dropped: bool = False
@@ -78,8 +75,27 @@ class Track(Entry):
         return max(span.stop for span in self.spans) - 1
 
 
+class Suggestion(Entry):
+    """A likely object that has no track. Once accepted, it is the track with the same id."""
+
+    id: int
+    video: Name
+    kind: Literal["still", "movement"]
+    class_id: ClassId | None
+    confidence: float
+    first_frame: int  # numbers in the source
+    last_frame: int
+    frame: int
+    box: tuple[int, int, int, int]  # left, top, right and bottom in `frame`
+    spans: tuple[Span, ...]
+    dismissed: bool = False
+
+
 class Layer(Entry):
-    """A folder of masks that never changes. Each object that a user adds is a layer over the first."""
+    """A folder of masks that never changes. Each object that a user adds is a layer over the first.
+
+    A later layer is read only in the frames where a track's spans name its pieces, so it need hold no others.
+    """
 
     key: Key
     first_piece: int  # added to the pieces in its files
@@ -97,11 +113,18 @@ class Video(Entry):
     captured: str  # ISO 8601, or "" where the file does not say
     frames: tuple[int, ...]  # numbers in the source
     times: tuple[float, ...]  # seconds
+    capture_times: tuple[str, ...] = ()  # as `captured`, for each frame; empty unless its images have them
     files: tuple[Name, ...]  # a folder's images
     white: float
     fingerprint: Key
-    key: Key  # of the content, the choice of frames and the settings
+    options: dict[str, Any]  # that its masks were made with, as `Options.for_masks` gives them
+    png: bool  # it has files in masks/
+    reviewed: bool = False  # all through, so that its empty frames are known to be empty
+    still_camera: bool | None = None  # None where the method does not say
     layers: tuple[Layer, ...]
+
+    def layer_of(self, piece: int) -> Layer:
+        return next(layer for layer in reversed(self.layers) if layer.first_piece < piece)
 
 
 class Failure(Entry):
@@ -111,43 +134,42 @@ class Failure(Entry):
     earlier: bool = False  # not an input of the last run
 
 
-class Edit(Entry):
-    """What an edit replaced; None for what it created."""
+class RunState(Entry):
+    """What a run changes besides classes, videos, tracks and suggestions. `Record` describes each."""
 
-    label: str
-    classes: dict[int, ObjectClass | None]
-    tracks: dict[int, Track | None]
-    videos: dict[Name, Video | None]
-
-
-class Stored(Entry):
-    """The layout of the file."""
-
-    format_version: int
     options: dict[str, Any]
-    classes: list[ObjectClass]
-    videos: list[Video]
-    tracks: list[Track]
+    embedding_models: list[str]
     failed: list[Failure]
-    hidden_classes: list[ObjectClass]
-    hidden_tracks: list[Track]
     last_track: int
-    history: list[Edit]
     hinted: list[Key]
-    stale: dict[Name, tuple[int, int]]
     model: Key | None
     trace: dict[str, list[float]]
 
 
+class Edit(Entry):
+    """What an edit replaced; None for what it created."""
+
+    label: str
+    by_run: bool = False  # and so no work of the user's
+    classes: dict[int, ObjectClass | None]
+    tracks: dict[int, Track | None]
+    videos: dict[Name, Video | None]
+    suggestions: dict[int, Suggestion | None] = {}
+    state: RunState | None = None
+
+
 @dataclass
 class Record:
-    options: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # the last run's
+    embedding_models: list[str] = field(default_factory=list)  # whose embeddings it holds
     classes: dict[int, ObjectClass] = field(default_factory=dict)
     videos: dict[str, Video] = field(default_factory=dict)
     tracks: dict[int, Track] = field(default_factory=dict)
+    suggestions: dict[int, Suggestion] = field(default_factory=dict)
     failed: list[Failure] = field(default_factory=list)
-    last_track: int = 0
+    last_track: int = 0  # the highest id that a track or suggestion has had
     history: list[Edit] = field(default_factory=list)
+    undone: list[Edit] = field(default_factory=list)  # what redo puts back, the last one first
     hinted: list[str] = field(default_factory=list)  # keys of the hints that have been applied
     stale: dict[str, tuple[int, int]] = field(default_factory=dict)  # frames whose PNG files await redrawing
     model: str | None = None  # the key of the vocabulary and of the classes that `apply` handed down
@@ -161,6 +183,23 @@ class Record:
 
     def shown_tracks(self) -> list[Track]:
         return [track for _, track in sorted(self.tracks.items()) if self.is_shown(track)]
+
+    def is_open(self, suggestion: Suggestion) -> bool:
+        return not suggestion.dismissed and (not suggestion.class_id or self.classes[suggestion.class_id].shown)
+
+    def open_suggestions(self) -> list[Suggestion]:
+        return [each for _, each in sorted(self.suggestions.items()) if self.is_open(each)]
+
+    def has_user_edits(self) -> bool:
+        return any(not edit.by_run for edit in self.history)
+
+    def edited_videos(self) -> set[str]:
+        """The videos in which a user has changed or judged something."""
+        return (
+            {track.video for track in self.tracks.values() if track.edited}
+            | {each.video for each in self.suggestions.values() if each.dismissed}
+            | {video.name for video in self.videos.values() if video.reviewed}
+        )
 
     def shown_classes(self) -> list[ObjectClass]:
         return [entry for _, entry in sorted(self.classes.items()) if entry.shown]
@@ -178,13 +217,33 @@ class Record:
         number += number == VOID
         if number > 65535:
             raise CosegError("there would be over 65,534 classes; split the videos among several results")
-        self.classes[number] = ObjectClass(id=number, name=name or f"class {number}")
+        self.classes[number] = ObjectClass(id=number, name=name or f"class {number}", named_by="user" if name else None)
         return number
 
-    def add_track(self, **values: Any) -> int:
+    def new_id(self) -> int:
         self.last_track += 1
-        self.tracks[self.last_track] = Track(**{"found_as": values["class_id"], **values, "id": self.last_track})
         return self.last_track
+
+    def add_track(self, **values: Any) -> int:
+        number = self.new_id()
+        self.tracks[number] = Track(**{"found_as": values["class_id"], **values, "id": number})
+        return number
+
+
+class Stored(RunState):
+    """The layout of the file."""
+
+    format_version: int
+    classes: list[ObjectClass]
+    videos: list[Video]
+    tracks: list[Track]
+    suggestions: list[Suggestion]
+    hidden_classes: list[ObjectClass]
+    hidden_tracks: list[Track]
+    hidden_suggestions: list[Suggestion]
+    history: list[Edit]
+    undone: list[Edit]
+    stale: dict[Name, tuple[int, int]]
 
 
 def read_record(folder: Path) -> Record:
@@ -197,15 +256,23 @@ def read_record(folder: Path) -> Record:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise CosegError(f"{folder} was written by a later coseg; upgrade to open it")
-        stored = Stored(**content)
-        record = Record(**{name: getattr(stored, name) for name in vars(Record())})
-        record.classes = {c.id: c for c in sorted(stored.classes + stored.hidden_classes, key=lambda c: c.id)}
-        record.videos = {video.name: video for video in stored.videos}
-        record.tracks = {track.id: track for track in stored.tracks + stored.hidden_tracks}
-        if any(t.class_id not in record.classes or t.video not in record.videos for t in record.tracks.values()):
-            raise ValueError("a track has no class or no video")
-    except (ValueError, KeyError, TypeError) as error:
+        if content["format_version"] == 1:
+            content = from_format_1(content)
+        return _record_of(Stored(**content))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise CosegError(f"{path} is damaged or not coseg's; restore it, or run into a new folder") from error
+
+
+def _record_of(stored: Stored) -> Record:
+    record = Record(**{name: getattr(stored, name) for name in vars(Record())})
+    record.classes = {c.id: c for c in sorted(stored.classes + stored.hidden_classes, key=lambda c: c.id)}
+    record.videos = {video.name: video for video in stored.videos}
+    record.tracks = {track.id: track for track in stored.tracks + stored.hidden_tracks}
+    record.suggestions = {each.id: each for each in stored.suggestions + stored.hidden_suggestions}
+    entries: list[Track | Suggestion] = [*record.tracks.values(), *record.suggestions.values()]
+    for entry in entries:
+        if entry.video not in record.videos or (entry.class_id and entry.class_id not in record.classes):
+            raise ValueError("a track has no class or no video")
     return record
 
 
@@ -214,8 +281,10 @@ def write_record(folder: Path, record: Record) -> None:
         "classes": record.shown_classes(),
         "videos": [video for _, video in sorted(record.videos.items())],
         "tracks": record.shown_tracks(),
+        "suggestions": record.open_suggestions(),
         "hidden_classes": [entry for entry in record.classes.values() if not entry.shown],
         "hidden_tracks": [track for track in record.tracks.values() if not record.is_shown(track)],
+        "hidden_suggestions": [each for each in record.suggestions.values() if not record.is_open(each)],
     }
     stored = Stored(format_version=FORMAT_VERSION, **{**vars(record), **lists})
     # The json module escapes the stray bytes of a path that is not UTF-8, where pydantic would refuse them.

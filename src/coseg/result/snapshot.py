@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -17,6 +17,7 @@ from coseg.files import Array
 from coseg.media.discover import discover, frame_names
 from coseg.media.frames import read_frames
 from coseg.media.source import Source
+from coseg.result.confidence import BLOCK, block_confidence
 from coseg.result.folder import data_folder
 from coseg.result.layers import INDEX, read_stored, stored_runs
 from coseg.result.record import VOID, Record, Track, Video
@@ -38,6 +39,7 @@ class Box:
     area: int
     x: float
     y: float
+    confidence: float  # in this frame
 
 
 class PerFrame(Sequence[T]):
@@ -73,6 +75,7 @@ class Snapshot:
         self.options: Mapping[str, Any] = record.options
         self.classes = tuple(record.shown_classes())
         self.tracks = tuple(record.shown_tracks())
+        self.suggestions = tuple(record.open_suggestions())
         self.videos = tuple(video for _, video in sorted(record.videos.items()))
         self.failed = tuple(record.failed)
         self.n_classes = len(self.classes)
@@ -82,9 +85,10 @@ class Snapshot:
             self.tracks_in[track.video].append(track)
             self.class_of[track.id] = track.class_id
         self._spans: dict[str, Array] = {}
+        self._confidence = lru_cache(maxsize=4)(partial(block_confidence, self))
         self.masks = self._per_frame(lambda name, index: self.runs(name, index).through(self.class_of).image())
         self.instances = self._per_frame(lambda name, index: self.runs(name, index).image())
-        self.boxes = self._per_frame(lambda name, index: self.boxes_of(self.runs(name, index)))
+        self.boxes = self._per_frame(self._boxes)
 
     def _per_frame(self, make: Callable[[str, int], T]) -> Mapping[str, Sequence[T]]:
         return {video.name: PerFrame(len(video.frames), partial(make, video.name)) for video in self.videos}
@@ -94,13 +98,17 @@ class Snapshot:
             raise UsageError(f"there is no video {name!r} in {self.path}; its names are those in result.json")
         return self.record.videos[name]
 
-    def runs(self, name: str, index: int) -> Runs:
-        """The track ids of one frame."""
-        layers = self.record.videos[name].layers
+    def spans_in(self, name: str) -> Array:
+        """(4, spans): the piece, start, stop and track of every span in a video."""
         if name not in self._spans:
             rows = [(*span, track.id) for track in self.tracks_in[name] for span in track.spans]
             self._spans[name] = np.array(rows, np.int64).reshape(-1, 4).T
-        pieces, starts, stops, tracks = self._spans[name]
+        return self._spans[name]
+
+    def runs(self, name: str, index: int) -> Runs:
+        """The track ids of one frame."""
+        layers = self.record.videos[name].layers
+        pieces, starts, stops, tracks = self.spans_in(name)
         now = (starts <= index) & (index < stops)
         track_of = np.zeros(layers[-1].first_piece + layers[-1].pieces + 1, np.int32)
         track_of[pieces[now]] = tracks[now]
@@ -116,8 +124,23 @@ class Snapshot:
             np.copyto(image, over, where=over > 0)
         return Runs.of(image)
 
-    def boxes_of(self, runs: Runs) -> list[Box]:
-        return [Box(extent.label, int(self.class_of[extent.label]), *extent[1:]) for extent in runs.extents()]
+    def _boxes(self, name: str, index: int) -> list[Box]:
+        confidence = self.confidence_at(name, index)
+        return [
+            Box(extent.label, int(self.class_of[extent.label]), *extent[1:], confidence[extent.label])
+            for extent in self.runs(name, index).extents()
+        ]
+
+    def confidence_at(self, name: str, index: int) -> dict[int, float]:
+        """The confidence of each track in one frame."""
+        rows = self._confidence(name, index // BLOCK)
+        rows = rows[slice(*np.searchsorted(rows["index"], [index, index + 1]))]
+        return dict(zip(rows["track"].tolist(), rows["confidence"].tolist(), strict=True))
+
+    def frame_confidence(self, name: str) -> Array:
+        """A row for each track in each frame of a video, with the fields `index`, `track` and `confidence`."""
+        blocks = range(-(-len(self.video(name).frames) // BLOCK))
+        return np.concatenate([block_confidence(self, name, block) for block in blocks])
 
     def frame_rows(self, video: Video) -> Array:
         return read_stored(data_folder(self.path, video.layers[0].key) / INDEX)["frames"]

@@ -6,8 +6,9 @@ from typing import Any
 
 from coseg.result.folder import DATA
 from coseg.result.layers import chunk_start
-from coseg.result.record import Track, Video
+from coseg.result.record import Suggestion, Track, Video
 from coseg.result.snapshot import Snapshot
+from coseg.result.spans import middle
 from coseg.review.previews import thumbnail_name
 
 GOLDEN_TURN = 0.381966  # hues this far apart never repeat
@@ -18,12 +19,11 @@ def class_colour(class_id: int) -> tuple[int, int, int]:
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
-def thumbnail(video: Video, track: Track) -> str:
-    """The picture of a track, as a path within the result."""
-    span = max(track.spans, key=lambda span: span.stop - span.start)
-    layer = next(layer for layer in reversed(video.layers) if layer.first_piece < span.piece)
-    start = chunk_start(layer, (span.start + span.stop) // 2)
-    return str(PurePosixPath(DATA, layer.key, thumbnail_name(start, span.piece - layer.first_piece)))
+def thumbnail(video: Video, track: Track | Suggestion) -> str:
+    """The picture of a track or suggestion, as a path within the result."""
+    piece, index = middle(track.spans)
+    layer = video.layer_of(piece)
+    return str(PurePosixPath(DATA, layer.key, thumbnail_name(chunk_start(layer, index), piece - layer.first_piece)))
 
 
 def overview(result: Snapshot) -> dict[str, Any]:

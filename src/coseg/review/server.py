@@ -51,6 +51,7 @@ class Edit(BaseModel):
         "delete_frames",
         "mark_reviewed",
         "undo",
+        "redo",
     ]
     arguments: list[Any] = []
     keywords: dict[str, Any] = {}

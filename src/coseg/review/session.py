@@ -18,7 +18,7 @@ from coseg.pipeline.pointing import Pointer, outline, search_options
 from coseg.pipeline.preflight import prepare_models
 from coseg.pipeline.steps import Progress
 from coseg.result.edits import find_track
-from coseg.result.looks import looks_of
+from coseg.result.embeddings import embeddings_of
 from coseg.review.previews import encode_jpeg, shapes_of
 from coseg.vision.regions import outlines, resample
 from coseg.vision.vectors import unit
@@ -133,8 +133,8 @@ class Session:
 
     def likeness(self, track: int) -> dict[int, float]:
         tracks = self.result.tracks
-        looks = unit(looks_of(self.result, [find_track(self.result.record, track), *tracks]))
-        return dict(zip((each.id for each in tracks), (looks[1:] @ looks[0]).tolist(), strict=True))
+        embeddings = unit(embeddings_of(self.result, [find_track(self.result.record, track), *tracks]))
+        return dict(zip((each.id for each in tracks), (embeddings[1:] @ embeddings[0]).tolist(), strict=True))
 
     def outline(self, pointer: Pointer) -> list[list[int]]:
         method = make_method(self.options)
