@@ -1,1 +1,1 @@
-"""DINOv2 and SAM 2.1: the only code that imports a network runtime."""
+"""DINOv2, SAM 2.1 and DETR: the only code that imports a network runtime."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from coseg.files import Array
 from coseg.models.builder import Tensor
-from coseg.models.quantise import round_weights
+from coseg.models.quantise import balance, round_weights
 from coseg.models.weights import Weights
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
@@ -22,9 +21,23 @@ class Affine:
     weight: Array
     bias: Array
 
+    @property
+    def matrix(self) -> Array:
+        return self.weight.reshape(len(self.weight), -1)
+
     def scaled(self, gain: Array) -> "Affine":
         """This layer with a gain for each output channel folded in."""
         return Affine((self.weight.T * gain).T, self.bias * gain)
+
+    def then(self, other: "Affine") -> "Affine":
+        """This linear layer and `other` after it, as one."""
+        return Affine(other.matrix @ self.matrix, other.matrix @ self.bias + other.bias)
+
+    def split(self, parts: int) -> list["Affine"]:
+        return list(map(Affine, np.split(self.weight, parts), np.split(self.bias, parts)))
+
+    def unbiased(self) -> "Affine":
+        return Affine(self.weight, np.zeros_like(self.bias))
 
 
 def affine(layer: Weights | Affine) -> Affine:
@@ -33,24 +46,35 @@ def affine(layer: Weights | Affine) -> Affine:
 
 def normalise(images: Tensor, mean: Array = IMAGENET_MEAN, std: Array = IMAGENET_STD) -> Tensor:
     """(B, H, W, 3) uint8 RGB as standardised (B, 3, H, W) floats."""
-    planes = images.transpose(0, 3, 1, 2).op("Cast", to=1)
-    return planes.op("Mul", 1 / (255 * std[:, None, None])).op("Sub", (mean / std)[:, None, None])
+    planes = images.transpose(0, 3, 1, 2)
+    # Flat planes keep ONNX Runtime from moving the transposition to the end, which makes the arithmetic slow.
+    flat = planes.reshape(0, 0, -1).floats().op("Mul", 1 / (255 * std[:, None])).op("Sub", (mean / std)[:, None])
+    return flat.op("Reshape", planes.op("Shape"))
 
 
 def linear(x: Tensor, layer: Weights | Affine, exact: bool = False) -> Tensor:
     """A linear layer, or a 1x1 convolution, over the last axis. `exact` keeps it in floats in an int8 graph."""
-    layer = affine(layer)
-    weight = layer.weight.reshape(len(layer.weight), -1)
+    return linears(x, [layer], exact)[0]
+
+
+def linears(x: Tensor, layers: Sequence[Weights | Affine], exact: bool = False) -> list[Tensor]:
+    """Several linear layers on one input, which is rounded once."""
+    x, factors = (x, 1.0) if exact else balance(x)
     if exact or not x.graph.int8:
-        return x @ weight.T + layer.bias
-    rounded, steps = round_weights(weight)
-    return x.op("com.microsoft.DynamicQuantizeMatMul", rounded.T, steps, None, layer.bias)
+        return [x @ layer.matrix.T + layer.bias for layer in map(affine, layers)]
+    integers, step, zero = x.graph.ops("DynamicQuantizeLinear", 3, x)
+    outputs = []
+    for layer in map(affine, layers):
+        weight, steps = round_weights(layer.matrix * factors)
+        outputs.append(integers.op("com.microsoft.MatMulIntegerToFloat", weight.T, step, steps, zero, None, layer.bias))
+    return outputs
 
 
-def convolve(x: Tensor, layer: Weights | Affine, stride: int = 1, **attributes: Any) -> Tensor:
-    """A padded convolution of (B, C, H, W); in integers if `x` has been rounded."""
+def convolve(x: Tensor, layer: Weights | Affine, stride: int = 1, padded: bool = True, group: int = 1) -> Tensor:
+    """A convolution of (B, C, H, W); in integers if `x` has been rounded."""
     layer = affine(layer)
-    attributes |= {"strides": [stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
+    margin = layer.weight.shape[-1] // 2 if padded else 0
+    attributes = {"strides": [stride] * 2, "pads": [margin] * 4, "group": group}
     if x.step is None:
         return x.op("Conv", layer.weight, layer.bias, **attributes)
     rounded, steps = round_weights(layer.weight)

@@ -1,6 +1,6 @@
 """Writing an ONNX graph with Python's operators."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,9 @@ class Tensor:
     def __mul__(self, other: "Operand") -> "Tensor":
         return self.op("Mul", other)
 
+    def __truediv__(self, other: "Operand") -> "Tensor":
+        return self.op("Div", other)
+
     def __matmul__(self, other: "Operand") -> "Tensor":
         return self.op("MatMul", other)
 
@@ -44,6 +47,13 @@ class Tensor:
 
     def transpose(self, *axes: int) -> "Tensor":
         return self.op("Transpose", perm=axes)
+
+    def floats(self) -> "Tensor":
+        return self.op("Cast", to=onnx.TensorProto.FLOAT)
+
+    def repeat(self, batch: "Tensor") -> "Tensor":
+        """(1, tokens, channels) as (batch, tokens, channels)."""
+        return self.op("Expand", self.graph.shape(batch, 1, 1))
 
     def length(self, axis: int) -> "Tensor":
         return self.op("Shape", start=axis, end=axis + 1)
@@ -55,16 +65,17 @@ class Tensor:
         return self.op("Gather", indices, axis=axis)
 
 
-Operand = Tensor | Array | float | list[int]
+Operand = Tensor | Array | float | list[int] | list[float]
 
 
 class Graph:
     """A graph that is being written. With `int8`, the blocks write products of 8-bit numbers."""
 
-    def __init__(self, int8: bool, ranges: Mapping[str, tuple[float, float]] | None = None) -> None:
+    def __init__(self, int8: bool, extremes: Sequence[Array] = ()) -> None:
+        """`extremes` are what calibration found for the `observed` activations of the same network in floats."""
         self.int8 = int8
-        self.ranges = ranges or {}  # of the activations that are rounded statically
-        self.calibrated: dict[str, Tensor] = {}  # the activations that need such a range
+        self.extremes = extremes
+        self.observed: list[tuple[Tensor, bool]] = []
         opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
         self.model = helper.make_model(onnx.GraphProto(name="coseg"), opset_imports=opsets, ir_version=IR_VERSION)
 
@@ -99,6 +110,11 @@ class Graph:
 
     def shape(self, *lengths: int | Tensor) -> Tensor:
         return self.op("Concat", *([length] if isinstance(length, int) else length for length in lengths), axis=0)
+
+    def observe(self, x: Tensor, by_channel: bool) -> Array | None:
+        """The lowest and highest value of `x`, or of each channel of its last axis, if the graph is calibrated."""
+        self.observed.append((x, by_channel))
+        return self.extremes[len(self.observed) - 1] if self.extremes else None
 
     def serialise(self, *outputs: Tensor) -> bytes:
         """Finish the graph with these float32 outputs."""

@@ -1,24 +1,20 @@
-"""The ranges of a network's activations, measured on photographs that come with scikit-image."""
+"""The ranges of a network's activations, measured on a few photographs."""
 
-import cv2
 import numpy as np
-from skimage import data
 
-from coseg.models.builder import Graph
+from coseg.files import Array
+from coseg.models.builder import Graph, Tensor
+from coseg.models.samples import sample_pictures
+from coseg.models.session import Session
 
-SIDE = 320
+
+def calibrate(graph: Graph) -> list[Array]:
+    """The extremes of each observed activation of a float graph that takes pictures, as a mean over the samples."""
+    session = Session(graph.serialise(*(_extremes(x, by_channel) for x, by_channel in graph.observed)))
+    passes = [session(picture[None]) for picture in sample_pictures()]
+    return [np.mean(found, axis=0) for found in zip(*passes, strict=True)]
 
 
-def activation_ranges(graph: Graph) -> dict[str, tuple[float, float]]:
-    """The lowest and highest value of each calibrated activation of a float graph, as a mean over the pictures."""
-    import onnxruntime
-
-    extremes = [x.op(kind, keepdims=0) for x in graph.calibrated.values() for kind in ("ReduceMin", "ReduceMax")]
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(graph.serialise(*extremes), options)
-    pictures = data.astronaut(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0]
-    positions = np.zeros((1, 256), np.float32)
-    images = [cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)[None] for picture in pictures]
-    found = np.mean([session.run(None, {"image": image, "positions": positions}) for image in images], axis=0)
-    return dict(zip(graph.calibrated, found.reshape(-1, 2).tolist(), strict=True))
+def _extremes(x: Tensor, by_channel: bool) -> Tensor:
+    rows = x.op("Flatten", axis=-1) if by_channel else x.reshape(-1)
+    return rows.op("ReduceMin", [0]).op("Concat", rows.op("ReduceMax", [0]), axis=0)

@@ -1,17 +1,15 @@
-"""DINOv2 and SAM 2.1 on pictures, whichever runtime is underneath."""
+"""DINOv2, SAM 2.1 and DETR on pictures."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
 from coseg.files import Array
-from coseg.models.positions import sine_positions
-from coseg.models.runtimes import OnnxRuntime, Runtime, TorchRuntime, choose_device
+from coseg.models.runtimes import Runtime, choose_device
 from coseg.vision.vectors import unit
 
 PATCH = 14  # pixels on a side of a DINOv2 patch
@@ -23,17 +21,18 @@ NO_POINT, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 0, 1, 2, 3  # SAM's poin
 
 Prompt = Sequence[tuple[float, float, int]]  # x and y in 0..1, and a label
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in SAM's tokens
+PROMPT_BATCH = 8  # beyond this, prompts gain no speed and take more memory
 PROMPTED_AGE = 6  # the slot in SAM's temporal code for a prompted frame; 0 is the frame before
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """SAM's features of one picture, left on the device."""
+    """SAM's features of one picture, each (1, channels, rows, columns): at strides 4 and 8, and twice at 16."""
 
-    fine: Any
-    middle: Any
-    coarse: Any
-    placed: Any
+    fine: Array
+    middle: Array
+    coarse: Array
+    placed: Array
 
     @property
     def whole(self) -> Window:
@@ -90,7 +89,7 @@ class Networks:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
 
-    def _each(self, name: str, pictures: Sequence[Array], size: tuple[int, int]) -> Iterator[list[Any]]:
+    def _each(self, name: str, pictures: Sequence[Array], size: tuple[int, int]) -> Iterator[list[Array]]:
         for start in range(0, len(pictures), self.runtime.batch):
             batch = np.stack([_resize(picture, size) for picture in pictures[start : start + self.runtime.batch]])
             outputs = self.runtime.run(name, batch)
@@ -101,7 +100,7 @@ class Networks:
         columns, rows = grid
         descriptions = []
         for outputs in self._each("describer", pictures, (columns * PATCH, rows * PATCH)):
-            token, patches, heads = (self.runtime.fetch(output)[0] for output in outputs)
+            token, patches, heads = (output[0] for output in outputs)
             attention = heads.mean(0).reshape(rows, columns)
             patches = unit(patches).reshape(rows, columns, -1)
             descriptions.append(Description(unit(token), patches, attention / attention.mean()))
@@ -113,33 +112,41 @@ class Networks:
         scale = short_side / max(min(height, width), max(height, width) / LONGEST_ASPECT)
         columns, rows = (max(1, round(side * scale / DETECTOR_CELL)) for side in (width, height))
         image = _resize(picture, (columns * DETECTOR_CELL, rows * DETECTOR_CELL))
-        boxes, probabilities = self.runtime.run("detector", image[None], sine_positions(rows, columns, 256))
+        boxes, probabilities = self.runtime.run("detector", image[None])
         centres, sizes = boxes[:, :2], boxes[:, 2:]
         corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
         return Detections(corners * np.array([width, height] * 2, np.float32), probabilities)
 
     def embed(self, pictures: Sequence[Array], size: tuple[int, int]) -> list[Embedding]:
         """SAM's features of uint8 RGB pictures, each stretched to a (width, height) in multiples of 32."""
-        return [Embedding(*outputs) for outputs in self._each("encoder", pictures, size)]
+        return [
+            Embedding(*(level.transpose(0, 3, 1, 2) for level in levels))
+            for levels in self._each("encoder", pictures, size)
+        ]
 
     def segment(self, embedding: Embedding, prompt: Prompt) -> Answer:
-        return self._decode(embedding, embedding.coarse, prompt)
+        return self.segment_many(embedding, [prompt])[0]
 
-    def _decode(self, embedding: Embedding, coarse: Any, prompt: Prompt) -> Answer:
-        points = np.array([prompt], np.float32)
-        outputs = self.runtime.run(
-            "decoder", embedding.fine, embedding.middle, coarse, points[..., :2], points[..., 2].astype(np.int64)
-        )
-        logits, quality, presence = map(self.runtime.fetch, outputs)
-        return Answer(logits, quality, float(presence[0]))
+    def segment_many(self, embedding: Embedding, prompts: Sequence[Prompt]) -> list[Answer]:
+        """An answer for each prompt, in their order. Those with equally many points share a pass."""
+        levels = [_channels_last(level) for level in (embedding.fine, embedding.middle, embedding.coarse)]
+        answers: dict[int, Answer] = {}
+        for length in {len(prompt) for prompt in prompts}:
+            alike = [place for place, prompt in enumerate(prompts) if len(prompt) == length]
+            for start in range(0, len(alike), PROMPT_BATCH):
+                batch = alike[start : start + PROMPT_BATCH]
+                points = np.array([prompts[place] for place in batch], np.float32)
+                outputs = self.runtime.run("decoder", *levels, points[..., :2], points[..., 2].astype(np.int64))
+                for place, logits, quality, presence in zip(batch, *outputs, strict=True):
+                    answers[place] = Answer(logits.copy(), quality, float(presence))  # a view would keep the batch
+        return [answers[place] for place in range(len(prompts))]
 
     def memorise(self, embedding: Embedding, logits: Array, window: Window) -> Memory:
         """Remember a mask, given as `logits` over the whole picture, by the tokens in `window`."""
         left, top, right, bottom = window
         inside = logits[4 * top : 4 * bottom, 4 * left : 4 * right]
         mask = 0.5 + 0.5 * np.tanh(cv2.resize(inside, None, fx=4, fy=4) / 2)
-        outputs = self.runtime.run("memoriser", embedding.crop(window).coarse, mask[None, None])
-        values, keys = map(self.runtime.fetch, outputs)
+        values, keys = self.runtime.run("memoriser", _channels_last(embedding.crop(window).coarse), mask[None, None])
         # The object, its rim and a sample of the rest are enough.
         cells = (inside > 0).reshape(bottom - top, 4, right - left, 4).any((1, 3))
         kept = cv2.dilate(cells.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
@@ -151,14 +158,19 @@ class Networks:
         crop = embedding.crop(window)
         (found,) = self.runtime.run(
             "recaller",
-            crop.placed.reshape(crop.placed.shape[1], -1).T,
+            _channels_last(crop.placed).reshape(-1, crop.placed.shape[1]),
             _places(window),
             np.concatenate([memory.values for memory, _ in memories]),
             np.concatenate([memory.keys for memory, _ in memories]),
             np.concatenate([memory.places for memory, _ in memories]),
             np.concatenate([np.full(len(memory.keys), age, np.int64) for memory, age in memories]),
         )
-        return self._decode(crop, found.T.reshape(crop.coarse.shape), [(0, 0, NO_POINT)])
+        return self.segment(replace(crop, coarse=found.T.reshape(crop.coarse.shape)), [(0, 0, NO_POINT)])
+
+
+def _channels_last(level: Array) -> Array:
+    """As the graphs take features, and as an embedding's lie in memory."""
+    return np.ascontiguousarray(level.transpose(0, 2, 3, 1))
 
 
 def _places(window: Window) -> Array:
@@ -174,5 +186,5 @@ def _resize(picture: Array, size: tuple[int, int]) -> Array:
 @lru_cache(maxsize=1)
 def load_networks(models: Path, device: str, threads: int) -> Networks:
     """The networks of this process, loaded once."""
-    device = choose_device(device)
-    return Networks(OnnxRuntime(models, threads) if device == "cpu" else TorchRuntime(models, device))
+    device = choose_device(device, models)
+    return Networks(Runtime(models, device, threads, int8=device == "cpu"))

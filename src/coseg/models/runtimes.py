@@ -1,86 +1,70 @@
-"""Running the networks: ONNX Runtime on a CPU, torch on a GPU."""
+"""Running the networks on one device, and choosing that device."""
 
-import ctypes
-import platform
-import sys
+import logging
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 
 from coseg.errors import UsageError
 from coseg.files import Array
-from coseg.models.graphs import AXES, open_graph
-from coseg.models.store import NETWORKS
+from coseg.models import cards
+from coseg.models.graphs import prepare_graph
+from coseg.models.samples import sample_inputs
+from coseg.models.session import PROVIDERS, DeviceError, Session, onnx_runtime
+from coseg.models.store import models_folder
+
+logger = logging.getLogger("coseg")
+
+GPU_BATCH = 8
+TOLERANCE = 0.03  # of an output's norm: above a GPU's rounding, and below that of the CPU's int8 graphs
 
 
-class Runtime(Protocol):
-    batch: int  # images or prompts in one call
+class Runtime:
+    """The networks on one device. Each is opened when it is first run."""
 
-    def run(self, name: str, *inputs: Any) -> list[Any]:
-        """A network's outputs, left on the device."""
+    def __init__(self, models: Path, device: str, threads: int, int8: bool) -> None:
+        self.models, self.device, self.threads, self.int8 = models, device, threads, int8
+        # Pictures in one call. A CPU gains nothing from more, and its int8 steps would depend on the batch.
+        self.batch = 1 if device == "cpu" else GPU_BATCH
+        self.sessions: dict[str, Session] = {}
 
-    def fetch(self, output: Any) -> Array:
-        """One output as float32 in main memory."""
-
-
-class OnnxRuntime:
-    batch = 1  # batches gain nothing on a CPU, and int8 scales would depend on the batch
-
-    def __init__(self, models: Path, threads: int) -> None:
-        self.models, self.threads = models, threads
-        self.sessions: dict[tuple[str, tuple[int, ...] | None], Any] = {}
-
-    def run(self, name: str, *inputs: Any) -> list[Any]:
-        # The encoder's position embedding takes a third of its time unless its size is fixed.
-        shape = inputs[0].shape[1:3] if name == "encoder" else None
-        if (name, shape) not in self.sessions:
-            self.sessions[name, shape] = open_graph(name, self.models, self.threads, shape)
-        return list(self.sessions[name, shape].run(None, dict(zip(AXES[name], inputs, strict=True))))
-
-    def fetch(self, output: Any) -> Array:
-        return np.asarray(output)
+    def run(self, name: str, *inputs: Array) -> Sequence[Array]:
+        if name not in self.sessions:
+            self.sessions[name] = Session(prepare_graph(name, self.models, self.int8), self.device, self.threads)
+        return self.sessions[name](*inputs)
 
 
-class TorchRuntime:
-    batch = 8
-
-    def __init__(self, models: Path, device: str) -> None:
-        from coseg.models import modules
-
-        self.device = device
-        names = [name for name in NETWORKS if name != "detector"]
-        self.modules = {name: modules.load(name, NETWORKS[name].folder(models)).to(device) for name in names}
-
-    def run(self, name: str, *inputs: Any) -> list[Any]:
-        import torch
-
-        with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=self.device == "cuda"):
-            return list(self.modules[name](*(torch.as_tensor(x, device=self.device) for x in inputs)))
-
-    def fetch(self, output: Any) -> Array:
-        return np.asarray(output.float().cpu())
-
-
-def choose_device(wanted: str) -> str:
-    """Resolve "auto" and check the rest, importing torch only where a GPU may be present."""
-    if wanted == "cpu" or (wanted == "auto" and not _may_have_gpu()):
+@cache
+def choose_device(wanted: str, models: Path | None = None) -> str:
+    """Resolve "auto" and check the rest. An accelerator is taken only if its trial agrees with the CPU."""
+    # "auto" leaves Core ML out: it lacks the fused attention, so each network would run in many small parts.
+    if wanted == "cpu" or (wanted == "auto" and not cards.has_driver()):
         return "cpu"
-    import torch
-
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if wanted == "auto":
-        return next((device for device, there in present.items() if there), "cpu")
-    if not present[wanted]:
-        raise UsageError(f"--device {wanted}: torch finds no such GPU here; use --device cpu")
-    return wanted
-
-
-def _may_have_gpu() -> bool:
-    if sys.platform == "darwin":
-        return platform.machine() == "arm64"
+    device = "cuda" if wanted == "auto" else wanted
     try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
+        _try_device(device, models_folder(models))
+    except DeviceError as fault:
+        if wanted != "auto":
+            raise UsageError(f"--device {wanted}: {fault}; or use --device cpu") from fault
+        logger.warning("using the CPU and not the NVIDIA GPU: %s; --device cpu silences this", fault)
+        return "cpu"
+    return device
+
+
+def _try_device(device: str, models: Path) -> None:
+    if PROVIDERS[device] not in onnx_runtime().get_available_providers():
+        remedy = {
+            "cuda": "replace the package onnxruntime with onnxruntime-gpu[cuda,cudnn]",
+            "mps": "run coseg on a Mac",
+        }
+        raise DeviceError(f"this ONNX Runtime has no {PROVIDERS[device]}; {remedy[device]}")
+    for name, inputs in sample_inputs().items():
+        found, expected = (Runtime(models, each, 0, int8=False).run(name, *inputs) for each in (device, "cpu"))
+        if not all(map(_agrees, found, expected)):
+            raise DeviceError(f"its trial of the {name} disagrees with the CPU's; update its driver")
+
+
+def _agrees(found: Array, expected: Array) -> bool:
+    return bool(np.linalg.norm(found - expected) <= TOLERANCE * np.linalg.norm(expected))

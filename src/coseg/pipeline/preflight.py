@@ -3,9 +3,10 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from coseg.errors import CosegError, UsageError
+from coseg.errors import CosegError, InputError, UsageError
 from coseg.files import digest
 from coseg.methods.base import Method
 from coseg.models import graphs, store
@@ -51,19 +52,26 @@ def check_space(out: Path, items: Sequence[Item], png: bool) -> None:
 def prepare_models(models: Path, device: str, progress: Progress) -> None:
     """Download the weights and, for a CPU, build the graphs, unless that has been done."""
     store.download(models)
-    if choose_device(device) == "cpu" and graphs.missing_graphs(models):
-        progress("Preparing the models", 0, 1)
-        with closing(LocalWorkers(1)) as builder:  # so that torch's memory is given back
-            ((_, fault),) = builder.map(graphs.build_graphs, [models])
-        if fault:
-            raise CosegError(f"the models in {models} could not be prepared, which needs 2 GB of memory: {fault}")
-        progress("Preparing the models", 1, 1)
+    missing = graphs.missing_graphs(models) if _resolved(device, models) == "cpu" else []
+    if not missing:
+        return
+    progress("Preparing the models", 0, len(missing))
+    with closing(LocalWorkers()) as builders:  # which give their memory back
+        for done, (_, outcome) in enumerate(builders.map(partial(graphs.prepare_graph, models=models), missing), 1):
+            if isinstance(outcome, InputError):
+                raise CosegError(f"the models in {models} could not be prepared, which needs 1 GB of memory: {outcome}")
+            progress("Preparing the models", done, len(missing))
 
 
 def settings_key(method: Method) -> str:
     """A key of the settings, code and weights that an analysis depends on."""
     settings = {**method.options.for_analysis(), "device": None}
     if method.needs_networks:
-        settings["device"] = choose_device(method.options.device)
-        settings["weights"] = [graphs.weights_key(name, method.models) for name in ("describer", "encoder")]
+        settings["device"] = _resolved(method.options.device, method.models)
+        settings["weights"] = [graphs.weights_key(name, method.models) for name in graphs.REQUIRED]
     return digest(method.version, settings)
+
+
+def _resolved(device: str, models: Path) -> str:
+    """A device that is named is not tried here, since only a cluster's workers may have it."""
+    return choose_device(device, models) if device == "auto" else device

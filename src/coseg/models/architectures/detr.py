@@ -4,7 +4,8 @@ import numpy as np
 
 from coseg.models.blocks import Affine, attention_layer, convolve, layer_norm, linear, mlp, normalise, to_tokens
 from coseg.models.builder import Graph, Tensor
-from coseg.models.quantise import round_activations
+from coseg.models.positions import sine_positions
+from coseg.models.quantise import round_statically
 from coseg.models.weights import Weights
 
 BOTTLENECKS = (3, 4, 6, 3)  # in each stage
@@ -14,9 +15,9 @@ LAYERS, HEADS, WIDTH = 6, 8, 256
 def detector(graph: Graph, weights: Weights) -> list[Tensor]:
     """One picture to 100 boxes, as centre and size in 0..1, and each box's probabilities of 92 labels."""
     image = graph.input("image", np.uint8, 1, None, None, 3)
-    positions = graph.input("positions", np.float32, None, WIDTH)
     model = weights / "model"
     features = _resnet(normalise(image), model / "backbone.conv_encoder.model")
+    positions = sine_positions(features.length(2), features.length(3), WIDTH).reshape(-1, WIDTH)
     tokens = linear(to_tokens(features), model / "input_projection")
     for index in range(LAYERS):
         layer = model / "encoder.layers" / index
@@ -48,9 +49,9 @@ def _feed_forward(x: Tensor, layer: Weights) -> Tensor:
 
 
 def _resnet(image: Tensor, weights: Weights) -> Tensor:
-    x = convolve(round_activations(image, "image"), _folded(weights, "conv1", "bn1"), stride=2)
-    x = round_activations(x.op("Relu"), "stem")
-    x = round_activations(x.op("MaxPool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4), "stem")
+    x = convolve(round_statically(image), _folded(weights, "conv1", "bn1"), stride=2)
+    x = round_statically(x.op("Relu"))
+    x = round_statically(x.op("MaxPool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4))
     for stage, count in enumerate(BOTTLENECKS, 1):
         for index in range(count):
             stride = 2 if stage > 1 and index == 0 else 1
@@ -59,15 +60,12 @@ def _resnet(image: Tensor, weights: Weights) -> Tensor:
 
 
 def _bottleneck(x: Tensor, block: Weights, stride: int, projects: bool) -> Tensor:
-    def rounded(y: Tensor, name: str) -> Tensor:
-        return round_activations(y, block.prefix + name)
-
-    y = rounded(convolve(x, _folded(block, "conv1", "bn1")).op("Relu"), "narrowed")
-    y = rounded(convolve(y, _folded(block, "conv2", "bn2"), stride).op("Relu"), "filtered")
-    y = rounded(convolve(y, _folded(block, "conv3", "bn3")), "widened")
+    y = round_statically(convolve(x, _folded(block, "conv1", "bn1")).op("Relu"))
+    y = round_statically(convolve(y, _folded(block, "conv2", "bn2"), stride).op("Relu"))
+    y = round_statically(convolve(y, _folded(block, "conv3", "bn3")))
     if projects:
-        x = rounded(convolve(x, _folded(block, "downsample.0", "downsample.1"), stride), "shortcut")
-    return rounded((x + y).op("Relu"), "sum")
+        x = round_statically(convolve(x, _folded(block, "downsample.0", "downsample.1"), stride))
+    return round_statically((x + y).op("Relu"))
 
 
 def _folded(block: Weights, convolution: str, batch_norm: str) -> Affine:
