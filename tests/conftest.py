@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from scenes import PAINTED, paint_videos, with_painter
+from scenes import PAINTED, paint_videos, with_painter, without_workers
 
 import coseg
 from coseg.demo import write_demo_clips
@@ -35,6 +35,12 @@ def demo_copy(demo, tmp_path):
 def painter():
     """Puts a method that reads classes off flat colours in `hybrid`'s place, so that every mask is known exactly."""
     with with_painter():
+        yield
+
+
+@pytest.fixture
+def quick(painter):
+    with without_workers():
         yield
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +17,7 @@ from PIL import Image
 import coseg
 from coseg.methods.base import Analysis, Linked, Linking, Method
 from coseg.methods.classes import find_classes
+from coseg.pipeline.worker import attempt
 from coseg.result.snapshot import mask_names
 
 RED, GREEN, BLUE = range(3)
@@ -57,7 +59,9 @@ def encode(path, pictures, codec="libx264", pix_fmt="yuv420p", stamps=None, opti
         if prepare:
             prepare(container, stream)
         for index, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame = av.VideoFrame.from_ndarray(
+                np.ascontiguousarray(picture), "rgb24" if picture.itemsize == 1 else "rgb48le"
+            )
             if stamps is not None:
                 frame.pts, frame.time_base = stamps[index], Fraction(1, 1000)
             container.mux(stream.encode(frame))
@@ -128,6 +132,17 @@ class Painter(Method):
 
 def with_painter():
     return patch("coseg.pipeline.run.make_method", Painter)
+
+
+@contextmanager
+def without_workers():
+    """Runs tasks in this process, for tests that make many runs and are not about workers."""
+
+    def run_here(self, task, jobs):
+        return ((place, attempt(task, job)) for place, job in enumerate(jobs))
+
+    with patch("coseg.pipeline.workers.LocalWorkers.map", run_here):
+        yield
 
 
 def command_line(*arguments, painter=False, largest_file=None):

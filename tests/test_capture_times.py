@@ -1,3 +1,4 @@
+import av
 import pandas
 import pytest
 from PIL import ExifTags, Image
@@ -42,8 +43,15 @@ def test_stills_are_timed_by_their_stamps(tmp_path, stamps, times):
     assert frames["time"] == pytest.approx(times, abs=1e-6) and frames["number"].tolist() == [0, 1, 2, 3]
 
 
+def test_an_overlay_video_does_not_wait_hours_for_the_next_still(quick, tmp_path):
+    stills = save_stills(tmp_path / "card", ["07:00:00", "07:00:00.5", "20:00:00", "23:00:00"])
+    coseg.segment(stills, tmp_path / "out").export("video", tmp_path / "set")
+    with av.open(tmp_path / "set" / "card.mp4") as container:
+        assert [frame.time for frame in container.decode()] == [0, 0.5, 1.5, 2.5]
+
+
 @pytest.mark.parametrize("photos", [False, True])
-def test_each_picture_keeps_its_capture_time(painter, tmp_path, photos):
+def test_each_picture_keeps_its_capture_time(quick, tmp_path, photos):
     stills = save_stills(tmp_path / "card", ["09:00:00", "07:00:00.5", "", "08:00:00"])
     result = coseg.segment(stills, tmp_path / "out", photos=photos)
     expected = ["2024-05-06T09:00:00", "2024-05-06T07:00:00.500000", "", "2024-05-06T08:00:00"]

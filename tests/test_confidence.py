@@ -16,7 +16,7 @@ TOUCH, JUMP, GAP = 40, 255, range(100, 110)  # the jump is at the last frame of 
 
 
 @pytest.fixture
-def result(painter, tmp_path):
+def result(quick, tmp_path):
     video = np.full((FRAMES, 40, 48, 3), 90, np.uint8)
     for index, picture in enumerate(video):
         left, top = 2 + index // 2 % 8, 12 if index == TOUCH else 28

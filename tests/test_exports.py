@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from itertools import product
 from xml.etree import ElementTree
 
 import av
@@ -17,7 +20,7 @@ from labelformat.formats import (
 )
 from PIL import Image
 from pycocotools.coco import COCO
-from scenes import BLUE, GREEN, PAINTED, RED, command, iou, lossless, paint, track_of
+from scenes import BLUE, GREEN, PAINTED, RED, command, iou, lossless, paint, paint_videos, save_frames, track_of
 
 import coseg
 from coseg import CosegError, UsageError
@@ -170,6 +173,24 @@ def test_davis(named, tmp_path):
     assert any("after the first frame: a, c" in note for note in notes)
 
 
+def test_davis_as_its_evaluator_finds_files(painter, tmp_path):
+    """It goes by glob patterns and text order, and takes the dots out of a frame's name."""
+    video = paint([(RED, 4, range(12))])
+    inputs = [save_frames(tmp_path / "clip [id]", video), save_frames(tmp_path / "t", video[:3], "t_{}.5.png")]
+    result = coseg.segment(inputs, tmp_path / "out")
+    result.export("davis", root := tmp_path / "set", images="png")
+    names = json.loads((root / "names.json").read_text())
+    sequences = (root / "ImageSets" / "2017" / "val.txt").read_text().splitlines()
+    assert [names[sequence]["video"] for sequence in sequences] == ["clip [id]", "t"]
+    for sequence, folder in product(sequences, ("Annotations", "Annotations_unsupervised")):
+        pictures = sorted(root.glob(f"JPEGImages/480p/{sequence}/*.jpg"))
+        masks = sorted(root.glob(f"{folder}/480p/{sequence}/*.png"))
+        assert [path.stem for path in pictures] == [path.stem.replace(".", "") for path in masks]
+        expected = [mask > 0 for mask in result.masks[names[sequence]["video"]]]
+        assert np.array_equal([Image.open(path) for path in masks], expected)
+    assert np.array_equal(Image.open(root / "PNGImages" / "480p" / "t" / "00001.png"), video[1])
+
+
 def test_tables(named, tmp_path):
     named.mark_reviewed(track_of(named, "c", RED).id)
     named.export("csv", tmp_path / "csv")
@@ -220,7 +241,7 @@ def test_frames_with_a_doubtful_track_are_left_out(painted, tmp_path):
 
     assert frames("sure", min_confidence=0.6) == [3, 4, 5, 6, 7, 10, 11]
     assert frames("one class", min_confidence=0.6, classes=[track_of(painted, "b", GREEN).class_id]) == list(range(12))
-    painted.mark_reviewed(track_of(painted, "b", BLUE).id)
+    painted.mark_reviewed(track_of(painted, "b", BLUE).id, track_of(painted, "c", RED).id)
     assert frames("reviewed", reviewed=True) == []
 
 
@@ -236,6 +257,36 @@ def test_a_source_that_has_moved_or_changed_is_named(painter, tmp_path):
     assert not (tmp_path / "set").exists()
     command("export", result.path, "--format", "yolo", "-o", tmp_path / "set", "--videos", tmp_path / "elsewhere")
     assert len(list((tmp_path / "set").glob("images/train/*"))) == 12
+
+
+def test_one_missing_source_does_not_block_the_others(painter, tmp_path):
+    sources = paint_videos(tmp_path / "in", PAINTED)
+    result = coseg.segment(sources, tmp_path / "out")
+    sources[1].unlink()
+    said = command("export", result.path, "--format", "coco", "-o", tmp_path / "set", status=3)
+    assert "b.mkv has moved" in said and "--remove-video" in said
+    assert sorted(path.name for path in (tmp_path / "set" / "images").iterdir()) == ["a", "c", "nothing"]
+    result.remove_video("b")
+    assert not result.export("video", tmp_path / "videos").missing
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_killed_export_does_not_block_its_retry(painted, tmp_path, exists):
+    out = tmp_path / "sets" / "set"
+    (out if exists else out.parent).mkdir(parents=True)
+    die = "progress=lambda step, done, total: done and os._exit(9)"
+    program = f"import coseg, os, sys; coseg.load(sys.argv[1]).export('yolo', sys.argv[2], {die})"
+    assert subprocess.run([sys.executable, "-c", program, painted.path, out]).returncode == 9
+    assert list(out.parent.rglob("*.jpg"))
+    painted.export("coco", out)
+    assert sorted(path.name for path in out.iterdir()) == [".coseg", "annotations.json", "images"]
+    assert list(out.parent.iterdir()) == [out]
+
+
+@pytest.mark.parametrize("kind", ["video", "yolo"])
+def test_a_full_disk_gets_one_line_and_leaves_nothing(painted, tmp_path, kind):
+    said = command("export", painted.path, "--format", kind, "-o", tmp_path / "set", status=1, largest_file=500)
+    assert "File too large" in said and [path.name for path in tmp_path.iterdir()] == ["result"]
 
 
 def test_refusals(painted, tmp_path):

@@ -29,6 +29,8 @@ def read(tmp_path, content):
         "\n" + CLEAN.replace(",", ", ").replace("video", "Video").replace("1.5", "0:01.5"),
         CLEAN.replace("class\n", "class,note\n").replace("lawn,3", '"lawn",3.0'),
         "sep=;\nHints, by video;;\n\n" + CLEAN.replace(",", ";"),
+        "Hints,pond,2024\n" + CLEAN,
+        '[draft] "hints" by video, class\n' + CLEAN,
         json.dumps(ROWS, indent=1),
     ],
 )
@@ -49,6 +51,8 @@ def test_files_as_they_are_saved(tmp_path, content):
         (CLEAN.replace("class", "kind"), "line 1: the header needs"),
         (json.dumps([ROWS[0], {"video": "a"}], indent=1), "line 9: give a video"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (CLEAN.replace("10.5,20", "0.33,0.6"), "line 2: .* give pixels"),
+        ("title\n" + CLEAN.replace("1,2,30,40", "0,0.2,1,1"), "line 4: .* give pixels"),
         ("", "no hints"),
     ],
 )
@@ -69,6 +73,14 @@ def test_one_hint_names_a_class_everywhere(painted, painter, tmp_path):
     assert result.tracks_in["b"] == [track_of(painted, "b", GREEN)] and len(result.record.history) == 1
     result.undo()
     assert track_of(result, "b", BLUE)
+
+
+def test_names_that_differ_in_case_are_one_class(painted, painter, tmp_path):
+    (hints := tmp_path / "hints.csv").write_text("video,frame,x,y,class\nc,2,7,21,Ring\nc,3,9,21,ring\na,0,3,5,RING\n")
+    result = coseg.segment(painted.video("a").source, painted.path, hints=hints)
+    assert result.tracks_in.keys() == painted.tracks_in.keys() and len(result.tracks) == 5
+    assert sorted(row["video"] for row in result.table() if row["class"] == "Ring") == ["a", "c"]
+    assert result.n_classes == 3
 
 
 @pytest.mark.parametrize(("row", "words"), [("z,0,1,1", "not among"), ("a,12,1,1", "frame 12"), ("a,0,64,1", "64x48")])

@@ -3,13 +3,14 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 from scenes import GREEN, RED, encode, lossless, paint, save_frames
 
 from coseg import InputError, UsageError
-from coseg.media.discover import discover, frame_names, name_sources
+from coseg.media.discover import discover, frame_names, in_order, name_sources
 from coseg.media.frames import read_frames
 from coseg.media.scan import scan
 from coseg.media.source import Source
@@ -134,6 +135,68 @@ def test_deep_grey_is_scaled_once(tmp_path, paged):
     else:
         save_frames(tmp_path, frames)
     assert [picture[0, 0, 0] for picture in read(tmp_path)[1]] == [64, 128, 255]
+
+
+@pytest.mark.parametrize("kind", ["grey.png", "colour.png", "colour.tif", "gray16le", "gbrp16le"])
+def test_twelve_bits_in_sixteen_with_a_hot_pixel(tmp_path, kind):
+    is_grey = kind.startswith("gr")
+    expected = CLEAN[..., :1].repeat(3, -1) if is_grey else CLEAN
+    deep = expected.astype(np.uint16) * 16
+    deep[:, 46, 62] = 65535
+    if "." in kind:
+        for index, picture in enumerate(deep):
+            cv2.imwrite(tmp_path / f"{index}_{kind}", picture[..., 0] if is_grey else picture[..., ::-1])
+    else:
+        encode(tmp_path / "a.mkv", deep, "ffv1", kind)
+    assert np.abs(np.subtract(read(tmp_path)[1], expected, dtype=int))[:, :44].max() <= 1
+
+
+@pytest.mark.parametrize(("size", "matrix"), [((1280, 720), "ITU709"), ((640, 480), "ITU601")])
+def test_untagged_colours_are_read_as_players_read_them(tmp_path, size, matrix):
+    green = av.VideoFrame.from_ndarray(np.full((size[1], size[0], 3), (30, 190, 30), np.uint8), "rgb24")
+    planes = green.reformat(format="yuv420p", dst_colorspace=matrix).to_ndarray()
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W%d H%d F25:1 Ip A1:1 C420\nFRAME\n" % size + planes.tobytes())
+    assert read(tmp_path)[1][0][100, 100] == pytest.approx((30, 190, 30), abs=2)
+
+
+def test_interlaced_frames_have_no_combs(tmp_path):
+    fields = np.full((16, 48, 96, 3), 40, np.uint8)
+    for index, picture in enumerate(fields):
+        picture[8:40, 4 * index : 4 * index + 24] = 220
+    woven = fields[::2].copy()
+    woven[:, 1::2] = fields[1::2, 1::2]
+    found, pictures = read(encode(tmp_path / "a.mp4", woven, options={"flags": "+ildct+ilme", "crf": "5"}))
+    assert found.frames["number"].tolist() == list(range(8))
+    errors = [np.abs(np.subtract(pictures, fields[first::2], dtype=int))[:, 10:38].max() for first in (0, 1)]
+    assert min(errors) < 20
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["t_0", "t_0.25", "t_0.5", "t_1", "t_1.5", "t_10"],
+        ["0s", "0.25s", "0.5s", "1.0s", "1.125s"],
+        ["frame.2", "frame.9", "frame.11"],
+        ["take1.2", "take1.9", "take1.10"],
+        ["2024.5.9", "2024.5.11", "2024.11.1"],
+    ],
+)
+def test_dots_in_numbered_names(names):
+    files = [f"{name}.jpg" for name in names]
+    assert list(in_order(files[::-1])) == files
+
+
+def test_no_file_that_may_hold_pictures_is_passed_over_in_silence(tmp_path):
+    for name in ("a.mj2", "b.xyz", "c.xyz"):
+        encode(tmp_path / "clip.mp4", CLEAN).rename(tmp_path / name)
+    first, *others = map(Image.fromarray, CLEAN)
+    first.save(tmp_path / "d.webp", save_all=True, append_images=others, lossless=True)
+    (tmp_path / "notes.txt").write_text("x")
+    found = discover([tmp_path])
+    assert [len(scan(source).frames) for source in found.sources] == [12, 12]
+    (message,) = found.passed_over
+    assert "b.xyz and 1 more" in message
+    assert_like(read(tmp_path / "b.xyz")[1], CLEAN)
 
 
 def test_size_changes_mid_stream(tmp_path):

@@ -53,7 +53,7 @@ def test_a_suggestion_follows_its_class(suggesting):
     assert track_of(suggesting, "a", GREEN).class_id == other
 
 
-def test_still_is_a_flag_of_apply_and_is_not_inherited(painter, tmp_path, monkeypatch):
+def test_still_is_a_flag_of_apply_and_is_not_inherited(quick, tmp_path, monkeypatch):
     monkeypatch.setenv("PAINTER_SUGGESTS", "1")
     videos = paint_videos(tmp_path / "in", {"a": PAINTED["a"]})
     learned = coseg.segment(videos, tmp_path / "learned", still=True, objects=3, region=(0, 0, 60, 48), seed=5)

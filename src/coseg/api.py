@@ -24,6 +24,7 @@ from coseg.review.report import contact_sheet
 if TYPE_CHECKING:
     from coseg.evaluate.given import Given
     from coseg.evaluate.scores import Scores
+    from coseg.export.selection import Notes
 
 logger = logging.getLogger("coseg")
 
@@ -166,7 +167,7 @@ class Result(Editor):
         with self.editing("add an object"), steps_for(self, models, progress) as steps:
             return add_object(self, steps, pointer, name, everywhere)
 
-    def export(self, format: str, out: Place, *, progress: Progress = _quiet, **options: Any) -> list[str]:
+    def export(self, format: str, out: Place, *, progress: Progress = _quiet, **options: Any) -> "Notes":
         """Write a data set into the new or empty folder `out`. Returns what the user should know about it."""
         from coseg.export import export
 

@@ -98,6 +98,9 @@ def export(result: Existing, out: Out, **options: Any) -> None:
     for note in notes:
         display.complain(note)
     display.say(f"Wrote {out}")
+    if notes.missing:
+        display.complain(f"done, except for {len(notes.missing)} of the videos, which are named above")
+        raise typer.Exit(PARTLY_DONE)
 
 
 app.command()(evaluate)

@@ -1,16 +1,18 @@
 """Which tracks and frames an export holds, and in which split."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from coseg.errors import UsageError
+from coseg.errors import CosegError, UsageError
+from coseg.export.completeness import UNSEEN, Cause, incomplete_frames, unseen_frames
+from coseg.export.duplicates import distinct_frames
 from coseg.files import Array, digest
 from coseg.options import ExportOptions, flag
 from coseg.result.edits import find_class
@@ -25,6 +27,8 @@ FORMATS_OF = {
     "val": DATA_SETS,
     "split_by": DATA_SETS,
     "images": DATA_SETS,
+    "keep_incomplete": DATA_SETS,
+    "drop_duplicates": DATA_SETS,
     "boxes": ("yolo",),
     "every": (*DATA_SETS, "csv", "video"),
 }
@@ -48,21 +52,30 @@ class Part:
     split: str = "train"
 
 
+class Notes(list[str]):
+    """What the user should know about an export."""
+
+    missing: tuple[str, ...] = ()  # the videos that were left out, since their sources have moved or changed
+
+
 class Selection:
     def __init__(self, result: Snapshot, options: ExportOptions, progress: Callable[[str, int, int], None]) -> None:
-        for name in options.model_fields_set & set(FORMATS_OF):
+        for name in sorted(options.model_fields_set & set(FORMATS_OF)):
             if options.format not in FORMATS_OF[name]:
                 raise UsageError(f"{flag(name)} has no meaning for --format {options.format}; leave it out")
         self.result, self.options, self.progress = result, options, progress
         chosen = {find_class(result.record, which).id for which in options.classes}
         self.classes = {entry.id: entry for entry in result.classes if entry.id in chosen or not chosen}
-        self.notes: list[str] = []
-        self._doubtful_frames = 0
-        self.parts = [part for video in result.videos if (part := self._part(video)).indices]
-        if not self.parts:
-            raise UsageError("every frame holds a track that is left out; review more, or lower --min-confidence")
-        if self._doubtful_frames:
-            self.notes.append(f"left out {self._doubtful_frames} frames that hold an unsure or unreviewed track")
+        self.notes = Notes()
+        if options.reviewed and not (any(t.reviewed for t in result.tracks) or any(v.reviewed for v in result.videos)):
+            raise UsageError(f"--reviewed: nothing in {result.path} is marked as reviewed; {UNSEEN[1]}")
+        self.parts = [self._part(video) for video in result.videos]
+        if options.format in DATA_SETS:
+            self._leave_out_incomplete()
+        if options.format in (*DATA_SETS, "video"):
+            self._leave_out_missing()
+        if options.drop_duplicates:
+            self._leave_out_duplicates()
         if options.val:
             self._split()
         self.splits = {
@@ -72,41 +85,84 @@ class Selection:
             self._note_missing_classes()
 
     def _part(self, video: Video) -> Part:
-        options, tracks = self.options, {}
-        doubtful = np.zeros(len(video.frames), bool)
-        for track in self.result.tracks_in[video.name]:
-            if track.class_id not in self.classes:
-                continue
-            if track.reviewed or (not options.reviewed and track.confidence >= options.min_confidence):
-                tracks[track.id] = track
-            elif options.format in DATA_SETS:  # a trainer would take the object for background
-                for span in track.spans:
-                    doubtful[span.start : span.stop] = True
-        indices = np.arange(len(video.frames))[:: options.every]
-        self._doubtful_frames += int(doubtful[indices].sum())
-        return Part(video, tracks, indices[~doubtful[indices]].tolist())
+        options = self.options
+        tracks = {
+            track.id: track
+            for track in self.result.tracks_in[video.name]
+            if track.class_id in self.classes
+            and (track.reviewed or (not options.reviewed and track.confidence >= options.min_confidence))
+        }
+        return Part(video, tracks, list(range(0, len(video.frames), options.every)))
+
+    def _leave_out_incomplete(self) -> None:
+        """A frame is counted under the first cause that it has."""
+        options, counts, every_track = self.options, Counter[Cause](), defaultdict(list)
+        for track in self.result.record.tracks.values():
+            every_track[track.video].append(track)
+        classes: list[int | None] = [*self.classes] if options.classes else [*self.classes, None]
+        for part in self.parts:
+            video, causes = part.video, {}
+            if not options.keep_incomplete:
+                causes = incomplete_frames(self.result, video, every_track[video.name], classes, part.tracks)
+            if options.reviewed:
+                causes[UNSEEN] = unseen_frames(self.result, video)
+            for cause, marked in causes.items():
+                counts[cause] += int(marked[part.indices].sum())
+                part.indices = [index for index in part.indices if not marked[index]]
+        self.parts = [part for part in self.parts if part.indices]
+        told = [f"left out {count} frames {what} ({remedy})" for (what, remedy), count in (+counts).items()]
+        if set(+counts) - {UNSEEN}:
+            told.append("--keep-incomplete keeps frames with unlabelled objects")
+        self.notes += told
+        self._check_labelled(told or ["check --classes, --every and the result's report"], UsageError)
+
+    def _check_labelled(self, reasons: list[str], error: type[CosegError]) -> None:
+        """A video that a user has found empty is labelled too."""
+        if not any(part.video.reviewed or self._classes_in(part) for part in self.parts):
+            raise error(f"no labelled frame is left to export: {'; '.join(reasons)}")
+
+    def _leave_out_missing(self) -> None:
+        with ThreadPoolExecutor(THREADS) as threads:
+            faults = list(threads.map(self.result.fault_of, [part.video for part in self.parts]))
+        missing = {part.video.name: fault for part, fault in zip(self.parts, faults, strict=True) if fault}
+        told = [
+            f"{self.result.source(self.result.video(name)).path} {fault}, so {name} is left out "
+            "(give the original's place with --videos PATH, or use `coseg edit --remove-video`)"
+            for name, fault in missing.items()
+        ]
+        self.parts = [part for part in self.parts if part.video.name not in missing]
+        self.notes += told
+        self.notes.missing = tuple(missing)
+        if missing and (self.options.format in DATA_SETS or not self.parts):
+            self._check_labelled(told[:3], CosegError)
+
+    def _leave_out_duplicates(self) -> None:
+        before = sum(len(part.indices) for part in self.parts)
+        outcomes = self._in_threads("Comparing", lambda p: distinct_frames(self.result, p.video.name, p.indices))
+        for part, kept in outcomes:
+            part.indices = kept
+        self.notes.append(f"left out {before - sum(len(part.indices) for part in self.parts)} near-duplicate frames")
 
     def _split(self) -> None:
-        """Move whole groups to the validation split: first those that bring it a class and leave the training one."""
-        groups = defaultdict(list)
+        from coseg.export.splitting import choose_validation  # SciPy's solvers are slow to load
+
+        members = defaultdict(list)
         for part in self.parts:
             by_folder = self.options.split_by == "folder"
-            groups[str(Path(part.video.source).parent) if by_folder else part.video.fingerprint].append(part)
-        if len(groups) < 2:
+            members[str(Path(part.video.source).parent) if by_folder else part.video.fingerprint].append(part)
+        if len(members) < 2:
             raise UsageError(
                 f"--val needs two or more of what --split-by names, and there is one {self.options.split_by}"
             )
-        held = {
-            name: {c for part in groups[name] for c in self._classes_in(part)} for name in sorted(groups, key=digest)
-        }
-        left = np.bincount([c for classes in held.values() for c in classes], minlength=1)
-        covered: set[int] = set()
-        for _ in range(min(max(1, round(self.options.val * len(groups))), len(groups) - 1)):
-            name = max(held, key=lambda name: (-sum(left[c] == 1 for c in held[name]), len(held[name] - covered)))
-            covered |= held[name]
-            left[list(held.pop(name))] -= 1
-            for part in groups[name]:
+        groups = [members[name] for name in sorted(members, key=digest)]
+        frames = np.array([sum(len(part.indices) for part in group) for group in groups])
+        held = [[class_id for part in group for class_id in self._classes_in(part)] for group in groups]
+        holds = np.array([np.isin(list(self.classes), own) for own in held])
+        chosen = choose_validation(frames, holds, self.options.val)
+        for group in compress(groups, chosen):
+            for part in group:
                 part.split = "val"
+        self.notes.append(f"the val split has {frames[chosen].sum() / frames.sum():.0%} of the frames")
 
     @staticmethod
     def _classes_in(part: Part) -> set[int]:
@@ -132,14 +188,17 @@ class Selection:
         return zip(self.frames(part), self.result.pictures(part.video.name, part.indices), strict=True)
 
     def each(self, write: Callable[[Part, Path], T], folder: Path) -> Iterator[tuple[Part, T]]:
-        """Write the videos side by side, once it is sure that their sources are the same as ever."""
+        """Write the videos side by side."""
+        return self._in_threads("Exporting", lambda part: write(part, folder))
+
+    def _in_threads(self, step: str, work: Callable[[Part], T]) -> Iterator[tuple[Part, T]]:
         threads = ThreadPoolExecutor(THREADS)
         try:
-            list(threads.map(self.result.check_source, [part.video for part in self.parts]))
             done, total = 0, sum(len(part.indices) for part in self.parts)
-            self.progress("Exporting", done, total)
-            for part, outcome in zip(self.parts, threads.map(write, self.parts, repeat(folder)), strict=True):
-                self.progress("Exporting", done := done + len(part.indices), total)
+            self.progress(step, done, total)
+            for part, outcome in zip(self.parts, threads.map(work, self.parts), strict=True):
+                done += len(part.indices)
+                self.progress(step, done, total)
                 yield part, outcome
         finally:
             threads.shutdown(cancel_futures=True)

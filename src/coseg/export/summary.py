@@ -33,7 +33,7 @@ def _rows(selection: Selection, part: Part, damage: dict[str, str]) -> Iterator[
             *(all(track.reviewed for track in tracks), note),
         )
     if not members:
-        yield *head, "", "", 0, "", "", 0, "", False, note
+        yield *head, "", "", 0, "", "", 0, "", video.reviewed, note
 
 
 def write(selection: Selection, folder: Path) -> None:

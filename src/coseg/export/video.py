@@ -14,6 +14,7 @@ from coseg.review.overview import class_colour
 from coseg.vision.regions import within
 
 TINT = 0.4
+LONGEST_STILL = 1.0  # seconds for which a picture shows; the next may have been taken days later
 
 
 @lru_cache(maxsize=256)
@@ -44,8 +45,12 @@ def _overlay(selection: Selection, part: Part, frame: Frame, picture: Array) -> 
 
 def _write_video(selection: Selection, part: Part, folder: Path) -> None:
     video = part.video
-    start = video.times[part.indices[0]]
-    frames = ((video.times[f.index] - start, _overlay(selection, part, f, p)) for f, p in selection.pictured(part))
+    times = np.take(video.times, part.indices)
+    steps = np.diff(times, prepend=times[0])
+    if video.capture_times:
+        steps = np.minimum(steps, LONGEST_STILL)
+    pictures = (_overlay(selection, part, frame, picture) for frame, picture in selection.pictured(part))
+    frames = zip(np.cumsum(steps).tolist(), pictures, strict=True)
     write_video(folder / f"{video.name}.mp4", frames, (video.width, video.height))
 
 

@@ -17,6 +17,7 @@ from coseg.result.snapshot import mask_names
 from coseg.vision.regions import within
 
 SMALLEST_SIDE = 10  # Ultralytics rejects smaller images
+WITHIN_PIXEL = 0.45  # just short of its centre, so that readers that round and readers that truncate both find it
 CANDIDATES = 400  # points of each ring among which the shortest cut is sought
 
 
@@ -36,8 +37,8 @@ def _numbers(image: Array, extent: Extent, boxes: bool) -> Array:
     corners = np.reshape(extent[1:5], (2, 2))
     if boxes:
         points = np.array([corners.mean(0), corners[1] - corners[0]])
-    else:  # readers round down, so pixel centres come back exactly
-        points = one_polygon(image[within(extent[1:5])] == extent.label) + corners[0] + 0.5
+    else:
+        points = one_polygon(image[within(extent[1:5])] == extent.label) + corners[0] + WITHIN_PIXEL
     return np.ravel(points / image.shape[::-1])
 
 

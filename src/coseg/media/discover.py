@@ -14,11 +14,19 @@ from coseg.files import safe_name
 from coseg.media.images import count_pages
 from coseg.media.source import Source
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"}
-VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob"),
-    *(".gif", ".flv", ".wmv", ".asf", ".ogv", ".mxf", ".dv", ".h264", ".h265", ".hevc", ".mjpeg", ".y4m"),
+PAGED_SUFFIXES = {".tif", ".tiff", ".webp", ".avif"}  # one picture or many
+IMAGE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".j2k", ".tga"),
+    *PAGED_SUFFIXES,
 }
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mj2", ".f4v", ".mkv", ".webm", ".avi", ".divx", ".nut", ".ivf"),
+    *(".ts", ".mts", ".m2ts", ".m2t", ".mpg", ".mpeg", ".m1v", ".m2v", ".vob", ".tod", ".wtv", ".mxf", ".dv", ".dav"),
+    *(".gif", ".apng", ".flv", ".wmv", ".asf", ".ogv", ".rm", ".rmvb", ".cine", ".ser", ".y4m"),
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".obu"),
+}
+# These hold no pictures, so they alone are passed over without a word.
+PLAIN_SUFFIXES = {".txt", ".md", ".csv", ".tsv", ".json", ".xml", ".yaml", ".yml", ".log", ".srt", ".ini", ".db"}
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 # A date (2024.5.6), a counter (take1.10, frame.9), or fractions of one width, which either reading orders alike.
 NO_DECIMAL = r"\d\.\d+\.\d|\.\d+0(?!\d)|(?<!\d)\.\d"
@@ -32,6 +40,7 @@ class Discovery:
     photos: bool
     sources: list[Source] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
+    unknown: list[Path] = field(default_factory=list)  # files whose suffix says nothing
     unreadable: dict[Path, str] = field(default_factory=dict)
     seen: set[tuple[int, int]] = field(default_factory=set)
 
@@ -60,8 +69,14 @@ class Discovery:
         except OSError as error:
             self.unreadable[folder] = f"cannot be listed ({error.strerror}); check its permissions"
             return
-        stills = [p for p in files if _is_still(p)]
-        clips = [p for p in files if p.suffix.lower() in VIDEO_SUFFIXES | IMAGE_SUFFIXES and not _is_still(p)]
+        stills, clips = [], []
+        for path in files:
+            if _is_still(path):
+                stills.append(path)
+            elif path.suffix.lower() in VIDEO_SUFFIXES | PAGED_SUFFIXES:
+                clips.append(path)
+            elif path.suffix.lower() not in PLAIN_SUFFIXES:
+                self.unknown.append(path)
         for clip in clips:
             self.add_file(clip)
         if stills and clips and not self.photos:
@@ -83,7 +98,7 @@ def in_order(files: Collection[str]) -> tuple[str, ...]:
 
 def _is_still(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix in IMAGE_SUFFIXES and (suffix not in (".tif", ".tiff") or count_pages(path) == 1)
+    return suffix in IMAGE_SUFFIXES and (suffix not in PAGED_SUFFIXES or count_pages(path) == 1)
 
 
 def discover(inputs: Iterable[str | os.PathLike[str]], photos: bool = False) -> Discovery:
@@ -100,6 +115,14 @@ def discover(inputs: Iterable[str | os.PathLike[str]], photos: bool = False) -> 
     for folder, images in loose.items():
         if not any(source.path == folder for source in found.sources):
             found.add_images(folder, images)
+    kinds = defaultdict(list)
+    for path in sorted(set(found.unknown) - {source.path for source in found.sources}):
+        kinds[path.suffix.lower()].append(path)
+    for first, *others in kinds.values():
+        more = f" and {len(others)} more like it" if others else ""
+        found.passed_over.append(
+            f"passed over {first}{more}, of a type that is not known; give a video by its own path, or convert it"
+        )
     return found
 
 

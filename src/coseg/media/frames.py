@@ -15,7 +15,7 @@ def read_frames(source: Source, wanted: Array, longest: int | None = None) -> It
     if not len(wanted):
         return
     if source.kind == "video":
-        yield from watched(read_video(source.path, wanted, longest))
+        yield from watched(read_video(source, wanted, longest))
         return
     for number, raw in zip(wanted["number"], watched(raw_images(source, wanted["number"].tolist())), strict=True):
         if raw is None:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -13,7 +14,8 @@ from coseg.files import Array
 from coseg.media.capture import capture_time, iso_times, seconds_of
 from coseg.media.images import UNREADABLE, count_images, raw_images, to_picture
 from coseg.media.source import FRAME, Scan, Source, fit
-from coseg.media.video import Decoder, open_video
+from coseg.media.tone import FULL_RANGE, brightest
+from coseg.media.video import Decoder, is_deep, open_video
 from coseg.media.watchdog import watched
 
 IMAGE_RATE = 24.0  # frames a second for sources that carry no times
@@ -64,9 +66,9 @@ def scan(source: Source, end: float | None = None) -> Scan:
 
 
 def _scan_video(source: Source, end: float | None) -> Scan:
-    changes, stamps = Changes(), array("q")
+    changes, stamps, white = Changes(), array("q"), _video_white_level(source)
     with open_video(source.path) as decoder:
-        frames = np.fromiter(watched(_video_rows(decoder, changes, stamps, end)), FRAME)
+        frames = np.fromiter(watched(_video_rows(decoder, white, changes, stamps, end)), FRAME)
         if not len(frames):
             raise InputError("no frame could be decoded (corrupt, or over 8192x8192 pixels); convert it to H.264")
         whole = end is None or frames["time"][-1] < end
@@ -75,11 +77,11 @@ def _scan_video(source: Source, end: float | None) -> Scan:
     if damage and len(stamps) == len(frames) and np.all(np.diff(stamps) > 0):
         frames["number"] = _numbers_after_loss(np.asarray(stamps))
     changes.mark_cuts(frames)
-    return Scan(frames, damage=damage, captured=captured)
+    return Scan(frames, white, damage, captured)
 
 
 def _video_rows(
-    decoder: Decoder, changes: Changes, stamps: "array[int]", end: float | None
+    decoder: Decoder, white: float, changes: Changes, stamps: "array[int]", end: float | None
 ) -> Iterator[tuple[float | None, ...]]:
     tick = float(decoder.stream.time_base or 0)
     step = 1 / float(decoder.stream.guessed_rate or IMAGE_RATE)
@@ -98,10 +100,8 @@ def _video_rows(
         if position and frame.key_frame and isinstance(frame.opaque, list):
             key = (position, frame.opaque[0], frame.opaque[1])
         size = decoder.displayed_size(frame)
-        thumbnail = decoder.reformatter.reformat(
-            frame, *fit((frame.width, frame.height), THUMBNAIL), "rgb24", interpolation="AREA", threads=1
-        )
-        yield position, position, round(time, 6), *size, *key, changes.add(thumbnail.to_ndarray()), False, None
+        thumbnail = decoder.rgb(frame, white, fit((frame.width, frame.height), THUMBNAIL))
+        yield position, position, round(time, 6), *size, *key, changes.add(thumbnail), False, None
         if end is not None and time >= end:
             return
 
@@ -151,11 +151,19 @@ def _scan_images(source: Source) -> Scan:
 
 
 def _white_level(source: Source, numbers: range) -> float:
-    """The brightest value in a deep grey source, so that one scale serves all its frames."""
-    brightest = 0.0
+    """The brightest value in a deep source, so that one scale serves all its frames."""
+    level = 0.0
     for raw in watched(raw_images(source, numbers)):
-        if raw is not None and raw.ndim == 2:
-            brightest = max(brightest, float(np.nanmax(raw)))
-        elif raw is not None and not brightest:
+        if raw is not None and raw.dtype != np.uint8:
+            level = max(level, brightest(raw))
+        elif raw is not None and not level:
             break
-    return brightest or 255.0
+    return level or 255.0
+
+
+def _video_white_level(source: Source) -> float:
+    """The same for a video, over all of it, so that --end does not change its pictures."""
+    with open_video(source.path) as decoder:
+        deep = takewhile(is_deep, watched(decoder.frames()))
+        levels = (brightest(decoder.convert(frame, (frame.width, frame.height), "rgb48le")) for frame in deep)
+        return max(levels, default=0) or FULL_RANGE

@@ -39,7 +39,7 @@ class Source:
     kind: Kind
     path: Path
     files: tuple[str, ...] = ()  # a folder's images, in order
-    white: float = 255.0  # the value that deep grey images are scaled by
+    white: float = 255.0  # the value that 16-bit pictures are scaled by
 
     def fingerprint(self) -> str:
         """A key of the content alone, so that it survives a move."""

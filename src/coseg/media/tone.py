@@ -1,4 +1,4 @@
-"""HDR to ordinary RGB, which PyAV's conversion leaves undone."""
+"""HDR and 16-bit pictures to ordinary RGB, which the decoders leave undone."""
 
 from functools import cache
 
@@ -11,6 +11,8 @@ PQ, HLG = 16, 18  # transfer characteristics in ITU-T H.273
 HDR_TRANSFERS = (PQ, HLG)
 BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 KNEE = 0.7  # light above this share of reference white is compressed instead of clipped
+FULL_RANGE = 65535.0
+HIGHLIGHT = 2.0  # a speck up to this many times as bright as any larger patch is taken for real
 
 
 @cache
@@ -31,3 +33,14 @@ def tone_map(pixels: Array, transfer: int) -> Array:
     light = np.maximum(cv2.transform(_light(transfer)[pixels], BT2020_TO_BT709), 0)
     light = np.minimum(light, KNEE) + (1 - KNEE) * np.tanh(np.maximum(light - KNEE, 0) / (1 - KNEE))
     return np.asarray(255 * light ** (1 / 2.2) + 0.5, np.uint8)
+
+
+def brightest(pixels: Array) -> float:
+    """The highest value of a deep picture, hot pixels aside."""
+    values = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    patches = cv2.medianBlur(values, 3).max()
+    return float(values.max(where=values <= HIGHLIGHT * patches, initial=0) if patches > 0 else values.max())
+
+
+def to_eight_bits(pixels: Array, white: float) -> Array:
+    return np.asarray(np.clip(pixels * np.float32(255 / white) + 0.5, 0, 255), np.uint8)

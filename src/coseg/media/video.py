@@ -13,13 +13,15 @@ from av.video.reformatter import VideoReformatter
 
 from coseg.errors import InputError
 from coseg.files import Array
-from coseg.media.source import MAX_PIXELS, Size, check_size, fit
-from coseg.media.tone import HDR_TRANSFERS, tone_map
+from coseg.media.source import MAX_PIXELS, Size, Source, check_size, fit
+from coseg.media.tone import HDR_TRANSFERS, to_eight_bits, tone_map
 
 # Containers that hold their own media. Playlists (hls, concat, dash) would open other files or hosts.
 CONTAINERS = (
-    "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe"
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe,"
+    "rm,wtv,swf,dhav,cine,ser,obu,av1,vvc"
 )
+UNTAGGED = 2  # the colour matrix, in ITU-T H.273
 OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
 
 
@@ -71,19 +73,54 @@ class Decoder:
         width = max(1, round(frame.width * float(self.stream.sample_aspect_ratio or 1)))
         return (frame.height, width) if _orientation(frame)[0] else (width, frame.height)
 
-    def picture(self, frame: av.VideoFrame, longest: int | None) -> Array:
+    def picture(self, frame: av.VideoFrame, white: float, longest: int | None) -> Array:
         """The frame as (H, W, 3) uint8 RGB: upright, with square pixels, and no side over `longest`."""
         transposed, mirrored, upside_down = _orientation(frame)
-        width, height = fit(self.displayed_size(frame), longest)[:: -1 if transposed else 1]
-        hdr = frame.color_trc in HDR_TRANSFERS
-        pixels = self.reformatter.reformat(
-            frame, width, height, "rgb48le" if hdr else "rgb24", interpolation="AREA", threads=1
-        ).to_ndarray()
-        if hdr:
-            pixels = tone_map(pixels, frame.color_trc)
+        size = fit(self.displayed_size(frame), longest)
+        if transposed:
+            size = size[1], size[0]
+        if frame.interlaced_frame:  # scaling would mix the two fields
+            pixels = _deinterlaced(self.rgb(frame, white, (frame.width, frame.height)))
+            pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        else:
+            pixels = self.rgb(frame, white, size)
         if transposed:
             pixels = cv2.transpose(pixels)
         return np.ascontiguousarray(pixels[:: -1 if upside_down else 1, :: -1 if mirrored else 1])
+
+    def rgb(self, frame: av.VideoFrame, white: float, size: Size) -> Array:
+        """The stored frame at `size`, as uint8 RGB. `white` is the value that a 16-bit frame is scaled by."""
+        if frame.color_trc in HDR_TRANSFERS:
+            return tone_map(self.convert(frame, size, "rgb48le"), frame.color_trc)
+        if is_deep(frame):
+            return to_eight_bits(self.convert(frame, size, "rgb48le"), white)
+        return self.convert(frame, size, "rgb24")
+
+    def convert(self, frame: av.VideoFrame, size: Size, layout: str) -> Array:
+        # Players take untagged HD for BT.709, where FFmpeg's converter takes anything untagged for BT.601.
+        is_hd = frame.width >= 1280 or frame.height > 576
+        matrix = "ITU709" if frame.colorspace == UNTAGGED and is_hd else None
+        return self.reformatter.reformat(
+            frame, *size, layout, src_colorspace=matrix, interpolation="AREA", threads=1
+        ).to_ndarray()
+
+
+def is_deep(frame: av.VideoFrame) -> bool:
+    """Whether the frame has 16 bits, of which a scientific camera may fill only some."""
+    return frame.format.components[0].bits == 16 and frame.color_trc not in HDR_TRANSFERS
+
+
+def _deinterlaced(pixels: Array) -> Array:
+    """Keep the top field, and hold each line of the other between the lines beside it.
+
+    That takes out combs and keeps most still detail. It needs no other frame, so any frame can be read by itself.
+    """
+    pixels = pixels.copy()
+    odd = pixels[1::2]
+    above = pixels[0::2][: len(odd)]
+    below = np.concatenate([pixels[2::2], above[-1:]])[: len(odd)]
+    np.clip(odd, np.minimum(above, below), np.maximum(above, below), out=odd)
+    return pixels
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
@@ -123,14 +160,14 @@ def open_video(path: Path) -> Iterator[Decoder]:
             yield Decoder(container, stream)
 
 
-def read_video(path: Path, wanted: Array, longest: int | None) -> Iterator[Array]:
+def read_video(source: Source, wanted: Array, longest: int | None) -> Iterator[Array]:
     """The pictures of the `wanted` FRAME rows, jumping over the keyframe intervals that hold none."""
     jumps = np.flatnonzero(wanted["key_position"][1:] > wanted["position"][:-1] + 1) + 1
     for run in np.split(wanted, jumps):
         done = 0
         # Some containers seek past their target, or not at all: then find the packet by reading.
         for seconds_early in (0, 10, None):
-            for picture in _read_run(path, run[done:], longest, seconds_early):
+            for picture in _read_run(source, run[done:], longest, seconds_early):
                 done += 1
                 yield picture
             if done == len(run):
@@ -139,10 +176,10 @@ def read_video(path: Path, wanted: Array, longest: int | None) -> Iterator[Array
             raise InputError(f"frame {run[done]['number']} no longer decodes; was the file changed?")
 
 
-def _read_run(path: Path, run: Array, longest: int | None, seconds_early: int | None) -> Iterator[Array]:
+def _read_run(source: Source, run: Array, longest: int | None, seconds_early: int | None) -> Iterator[Array]:
     position, byte, stamp = (int(run[0][name]) for name in ("key_position", "key_byte", "key_stamp"))
     wanted = set(run["position"].tolist())
-    with open_video(path) as decoder:
+    with open_video(source.path) as decoder:
         if byte >= 0 and seconds_early is not None:
             try:
                 early = int(seconds_early / (decoder.stream.time_base or 1))
@@ -154,7 +191,7 @@ def _read_run(path: Path, run: Array, longest: int | None, seconds_early: int | 
             started = started or frame.key_frame  # an open group of pictures first gives frames from before
             if started:
                 if position in wanted:
-                    yield decoder.picture(frame, longest)
+                    yield decoder.picture(frame, source.white, longest)
                 if position == run[-1]["position"]:
                     return
                 position += 1

@@ -16,7 +16,8 @@ TICKS = 90000  # a second
 def write_video(path: Path, frames: Iterable[tuple[float, Array]], size: Size, quality: int = 23) -> None:
     """Write (seconds, RGB) pairs at `size`, rounded up to the even sides that H.264 needs."""
     width, height = (side + side % 2 for side in size)
-    with replacing(path) as scratch, scratch.open("wb") as file, av.open(file, "w", "mp4") as container:
+    # By path: PyAV prints a traceback for each error of a Python file object, such as a full disk's.
+    with replacing(path) as scratch, av.open(f"file:{scratch}", "w", "mp4") as container:
         stream = container.add_stream("libx264", options={"crf": str(quality), "preset": "ultrafast", "g": "24"})
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,10 @@ from coseg.result.edits import clean_name
 
 MOST_BYTES = 10_000_000
 POINT, BOX = ("x", "y"), ("left", "top", "right", "bottom")
-FEWEST_CELLS = 3  # in a header
+JSON_START = r'\s*(\[\s*[{\]]|\{\s*")'  # a title may open with a bracket too
+DELIMITERS = ",;\t"
 COLUMNS = ("video", "class", "frame", "time", *POINT, *BOX)
+HEADER_NEEDS = f"the header needs video and class, and each column once; the columns are {', '.join(COLUMNS)}"
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def read_hints(path: Path) -> list[Hint]:
         raise UsageError(f"{path}: {error.strerror}; check the path of --hints") from error
     except UnicodeError as error:
         raise UsageError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
-    is_json = path.suffix.lower() == ".json" or text.lstrip()[:1] in ("[", "{")
+    is_json = path.suffix.lower() == ".json" or re.match(JSON_START, text)
     rows = _json_rows(text, path) if is_json else _csv_rows(text, path)
     hints = []
     for where, row in rows:
@@ -66,28 +68,34 @@ def _json_rows(text: str, path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]
         start = decoder.raw_decode(text, start)[1]
 
 
-def _csv_rows(text: str, path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _find_header(lines: Sequence[str], path: Path) -> tuple[int, str]:
+    """The place of the header, below any title, and the sign that parts its cells."""
     # Spreadsheets part the cells by semicolons where the comma is the decimal sign.
-    headings = (line for line in text.lower().splitlines() if "video" in line and "class" in line)
-    delimiter = max(",;\t", key=next(headings, "").count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    header: list[str] = []
+    names = [{cell.strip().strip('"').strip() for cell in re.split(f"[{DELIMITERS}]", line.lower())} for line in lines]
+    place = max(range(len(lines)), key=lambda place: len(names[place].intersection(COLUMNS)))
+    if not {"video", "class"} <= names[place]:
+        raise UsageError(f"{path}, line {place + 1}: {HEADER_NEEDS}")
+    return place, max(DELIMITERS, key=lines[place].count)
+
+
+def _csv_rows(text: str, path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if not text.strip():
+        return
+    lines = io.StringIO(text).readlines()
+    above, delimiter = _find_header(lines, path)
+    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
+        header = [cell.strip().lower() for cell in next(reader)]
+        if any(header.count(name) > 1 for name in COLUMNS):
+            raise UsageError(f"{path}, line {above + 1}: {HEADER_NEEDS}")
         for cells in reader:
-            where = f"{path}, line {reader.line_num}"
-            filled = sum(bool(cell.strip()) for cell in cells)
-            if not filled or (not header and filled < FEWEST_CELLS):  # such as a title above the table
-                continue
-            if not header:
-                header = [cell.strip().lower() for cell in cells]
-                if any(header.count(name) > 1 for name in COLUMNS) or not {"video", "class"} <= set(header):
-                    raise UsageError(f"{where}: the header needs video and class, each once; see {', '.join(COLUMNS)}")
-            elif "".join(cells[len(header) :]).strip():
+            where = f"{path}, line {above + reader.line_num}"
+            if "".join(cells[len(header) :]).strip():
                 raise UsageError(f"{where}: there are more cells than columns; put quotes around text with a comma")
-            else:
+            if "".join(cells).strip():
                 yield where, dict(zip(header, cells, strict=False))
     except csv.Error as error:
-        raise UsageError(f"{path}, line {reader.line_num}: {error}; check its quotes") from None
+        raise UsageError(f"{path}, line {above + reader.line_num}: {error}; check its quotes") from None
 
 
 def _number(name: str, text: str) -> float:
@@ -113,6 +121,8 @@ def _hint(where: str, row: Mapping[str, Any]) -> Hint:
     given = tuple(name for name in (*POINT, *BOX) if name in numbers)
     if given not in (POINT, BOX):
         raise UsageError("give either a point as x and y, or a box as left, top, right and bottom")
+    if all(numbers[name] <= 1 for name in given) and any(numbers[name] % 1 for name in given):
+        raise UsageError("the coordinates look like fractions of the frame; give pixels")
     name = None if cells["class"].lower() == "background" else clean_name(cells["class"])
     frame = int(numbers["frame"]) if "frame" in numbers else None
     return Hint(where, cells["video"], frame, numbers.get("time"), tuple(numbers[each] for each in given), name)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from unicodedata import normalize
 
@@ -31,8 +31,12 @@ def place_hints(hints: Sequence[Hint], old: Snapshot, items: Sequence[Item]) -> 
         return []
     videos = {video.name: (old.source(video).path, old.frame_rows(video)) for video in old.videos}
     videos |= {item.name: (item.source.path, item.frames) for item in items}
+    # Names that differ only in case are one class, under the spelling that came first.
+    spellings = {entry.name.casefold(): entry.name for entry in old.classes}
     placed = []
     for hint in hints:
+        if hint.name:
+            hint = replace(hint, name=spellings.setdefault(hint.name.casefold(), hint.name))
         try:
             name = _video_called(hint.video, {name: path for name, (path, _) in videos.items()})
             rows = videos[name][1]

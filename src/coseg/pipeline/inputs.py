@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -76,8 +77,8 @@ def _checked(name: str, array: object) -> Array:
 def sources_to_read(given: Given, old: Snapshot, photos: bool) -> list[tuple[str | None, Source]]:
     """Every source, with its name if the user gave one."""
     sources: list[tuple[str | None, Source]] = list(given.named.items())
-    for source in given.found.sources:
-        sources += [(None, each) for each in (_photos_to_read(source, old) if photos and source.files else [source])]
+    found = _with_earlier_photos(given.found.sources, old) if photos else given.found.sources
+    sources += [(None, source) for source in found]
     for name, array in given.arrays.items():
         sources.append((name if given.arrays_are_named else None, _saved(array, name, old.path)))
     return sources
@@ -92,18 +93,21 @@ def _saved(array: Array, name: str, out: Path) -> Source:
     return Source("array", path)
 
 
-def _photos_to_read(source: Source, old: Snapshot) -> list[Source]:
-    folder, edited = source.path.resolve(), old.record.edited_videos()
-    held = [
-        video
-        for video in old.videos
-        if video.options.get("photos") and old.source(video).path.resolve() == folder and not old.fault_of(video)
-    ]
-    return with_held_photos(
-        source,
-        [file for video in held if video.name not in edited for file in video.files],
-        [replace(source, files=video.files) for video in held if video.name in edited],
-    )
+def _with_earlier_photos(sources: Sequence[Source], old: Snapshot) -> Iterator[Source]:
+    edited, in_folder = old.record.edited_videos(), defaultdict(list)
+    for video in old.videos:
+        if video.options.get("photos"):
+            in_folder[old.source(video).path.resolve()].append(video)
+    for source in sources:
+        if not source.files:
+            yield source
+            continue
+        held = [video for video in in_folder[source.path.resolve()] if not old.fault_of(video)]
+        yield from with_held_photos(
+            source,
+            [file for video in held if video.name not in edited for file in video.files],
+            [replace(source, files=video.files) for video in held if video.name in edited],
+        )
 
 
 def held_videos(old: Snapshot, inputs: Sequence[Footage], relink: bool) -> list[Held]:

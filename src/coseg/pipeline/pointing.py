@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from coseg.errors import CosegError, UsageError
+from coseg.errors import CosegError, InputError, UsageError
 from coseg.files import Array, digest, save_arrays
 from coseg.media.source import Size
 from coseg.methods import make_method
@@ -76,6 +76,18 @@ class Pointer:
         return cls.checked(name, index, (width, height), *places)
 
 
+@dataclass(kw_only=True)
+class _SearchSteps(Steps):
+    """A search takes the first video for the example's, so it cannot go on without that one."""
+
+    example: Item
+
+    def fail(self, item: Item, error: InputError) -> None:
+        if item is self.example:
+            raise CosegError(f"{item.source.path}: {error}")
+        super().fail(item, error)
+
+
 def search_options(result: Snapshot, models: Any) -> Options:
     """The run's options, as far as this machine allows: the result may have been made on another."""
     options = result.options
@@ -122,18 +134,11 @@ def add_object(result: Snapshot, steps: Steps, pointer: Pointer, name: str | Non
     place = max(n for n, chunk in enumerate(own.chunks) if chunk.start <= pointer.index)
     search.learn(picture, place, int(own.chunks[place].shown[pointer.index - own.chunks[place].start]))
     others = [v for v in result.videos if everywhere and v.name != own.name and result.fault_of(v) == ""]
-    steps = replace(steps, method=search, failures=[], previews=False)
+    steps = _SearchSteps(**vars(replace(steps, method=search, failures=[], previews=False)), example=own)
     settings = digest(preflight.settings_key(search), pointer, own.fingerprint)
-    # The search takes the first video for the example's, so that one must have succeeded before others join it.
-    items = steps.analyse([own], settings, Known())
-    if others and not own.failed:
-        items = steps.analyse([own, *(_item(result, video) for video in others)], settings, Known())
-    if not own.failed:
-        steps.link(items, Known())
-        items = steps.render([item for item in items if item is own or len(item.linked.groups)])
-    if own.failed:
-        reason = next(each.reason for each in steps.failures if each.source == str(own.source.path))
-        raise CosegError(f"{own.source.path}: {reason}")
+    items = steps.analyse([own, *(_item(result, video) for video in others)], settings, Known())
+    steps.link(items, Known())
+    items = steps.render([item for item in items if item is own or len(item.linked.groups)])
     mask = resample(search.seed.logits, pointer.size[::-1]) > 0
     pieces = stored_runs(result.path, own.layer, pointer.index).image()
     if not pieces[mask].any():

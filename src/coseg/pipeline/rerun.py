@@ -3,7 +3,8 @@
 A video is known by its content. So a file that has been overwritten is a new video, and the old one stays.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -67,13 +68,16 @@ def _has_grown(new: Footage, old: Held) -> bool:
 def plan_rerun(inputs: Sequence[Footage], held: Sequence[Held], relink: bool) -> Plan:
     others = {old.name: old for old in held}
     matches = {place: others.pop(new.name) for place, new in enumerate(inputs) if new.name and new.name in others}
-    test: Callable[[Footage, Held], bool]
+    related: dict[str | Path, list[Held]] = defaultdict(list)
+    for old in held:
+        related[old.fingerprint].append(old)
+        related[old.real_path].append(old)
     for test in (_is_same, _has_moved, _has_grown):
         for place, new in enumerate(inputs):
-            if new.name is None and place not in matches:
-                found = next((old for old in others.values() if test(new, old)), None)
-                if found:
-                    matches[place] = others.pop(found.name)
+            fitting = [old.name for old in related[new.fingerprint] + related[new.real_path] if test(new, old)]
+            free = [name for name in fitting if name in others]
+            if free and new.name is None and place not in matches:
+                matches[place] = others.pop(free[0])
     named = [replace(new, name=matches[place].name) if place in matches else new for place, new in enumerate(inputs)]
     return Plan(
         names=_name_all(named, held),

@@ -29,22 +29,24 @@ BESIDE_GAP = (0.7, 0.85)  # the factors one and two frames from a gap
 def block_confidence(result: "Snapshot", name: str, block: int) -> Array:
     """A ROW for each track in each of a video's frames from `block * BLOCK` to the next block, in order."""
     video = result.video(name)
-    # A frame more at each end, to see jumps there.
-    start, stop = max(block * BLOCK - 1, 0), min((block + 1) * BLOCK + 1, len(video.frames))
-    spans = result.spans_in(name)
-    spans = spans[:, (spans[1] < stop) & (spans[2] > start)]
+    margin = len(BESIDE_GAP)  # to see jumps and gaps at the block's ends
+    start, stop = max(block * BLOCK - margin, 0), min((block + 1) * BLOCK + margin, len(video.frames))
+    every = result.spans_in(name)
+    _, starts, stops, owners = every
+    spans = every[:, (starts < stop) & (stops > start)]
     if not spans.size:
         return np.zeros(0, ROW)
     ids = np.unique(spans[3])
-    tracks = [result.record.tracks[number] for number in ids.tolist()]
     areas, borders = _sum_by_track(_measures(result, name, spans, start, stop), ids, stop - start)
-    factors = _jump_factors(areas) * _gap_factors(tracks, start, stop)
+    earlier, later = np.isin(ids, owners[starts < start]), np.isin(ids, owners[stops > stop])
+    factors = _jump_factors(areas) * _gap_factors(areas > 0, earlier, later)
     if not video.options.get("scene"):  # where the background has tracks, everything touches
         factors *= _contact_factors(areas, borders)
+    own = [result.record.tracks[number].confidence for number in ids.tolist()]
     places, columns = np.nonzero(areas)
     rows = np.zeros(len(places), ROW)
     rows["index"], rows["track"] = start + places, ids[columns]
-    rows["confidence"] = (factors * [track.confidence for track in tracks])[places, columns].round(3)
+    rows["confidence"] = (factors * own)[places, columns].round(3)
     return np.compress(rows["index"] // BLOCK == block, rows)
 
 
@@ -94,11 +96,13 @@ def _jump_factors(areas: Array) -> Array:
     return np.asarray(np.minimum(steps[:-1], steps[1:]))
 
 
-def _gap_factors(tracks: Sequence[Track], start: int, stop: int) -> Array:
-    factors = np.ones((stop - start, len(tracks)))
-    for column, track in enumerate(tracks):
-        stretches = np.array(joined(span._replace(piece=0) for span in track.spans))
-        for distance, factor in reversed(list(enumerate(BESIDE_GAP))):
-            frames = np.append(stretches[:-1, 2] - 1 - distance, stretches[1:, 1] + distance)
-            factors[frames[(start <= frames) & (frames < stop)] - start, column] = factor
+def _gap_factors(present: Array, earlier: Array, later: Array) -> Array:
+    """`earlier` and `later` say which tracks show before and after the frames of `present`."""
+    begun = earlier | np.logical_or.accumulate(present)
+    unfinished = later | np.logical_or.accumulate(present[::-1])[::-1]
+    gaps = begun & unfinished & ~present
+    factors = np.ones(present.shape)
+    for distance, factor in reversed(list(enumerate(BESIDE_GAP, 1))):
+        factors[distance:][gaps[:-distance]] = factor
+        factors[:-distance][gaps[distance:]] = factor
     return factors

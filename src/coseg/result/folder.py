@@ -31,13 +31,13 @@ def claim(folder: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, known_as: Path | None = None) -> Iterator[None]:
     """Be the only writer. The system frees the lock when a process dies."""
     (folder / RESULT_MARK).mkdir(exist_ok=True)
     try:
         lock = FileLock(folder / RESULT_MARK / "lock", timeout=2).acquire()
     except Timeout:
-        raise CosegError(f"another coseg is writing to {folder}; wait until it has ended") from None
+        raise CosegError(f"another coseg is writing to {known_as or folder}; wait until it has ended") from None
     with lock:
         yield
 

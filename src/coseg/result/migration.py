@@ -3,6 +3,7 @@
 from typing import Any
 
 from coseg.files import digest
+from coseg.media.tone import FULL_RANGE
 from coseg.options import Options
 from coseg.result.spans import Span, without
 
@@ -10,7 +11,6 @@ Json = dict[str, Any]
 
 EMBEDDING_MODEL = "facebook/dinov2-with-registers-small"
 NOT_IN_KEY = {"png", "device", "models", "cache", "cache_gb", "workers", "hints", "relink", "min_videos", "classes"}
-FULL_RANGE = 65535.0  # format 1 did not scale 16-bit video
 
 
 def from_format_1(content: Json) -> Json:
@@ -36,7 +36,7 @@ def _upgrade_video(video: Json, options: Json) -> None:
     video["options"] = Options(**settings).for_masks() if is_last_runs else {}
     video["png"] = options["png"]
     if video["kind"] == "video":
-        video["white"] = FULL_RANGE
+        video["white"] = FULL_RANGE  # format 1 did not scale 16-bit video
 
 
 def _recover_deleted_frames(tracks: list[Json], history: list[Json]) -> None:

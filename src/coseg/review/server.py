@@ -51,7 +51,6 @@ class Edit(BaseModel):
         "delete_frames",
         "mark_reviewed",
         "undo",
-        "redo",
     ]
     arguments: list[Any] = []
     keywords: dict[str, Any] = {}
