@@ -3,7 +3,6 @@
 It comes from the stored masks and the record alone, so it holds for every method and after every edit.
 """
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +10,6 @@ import numpy as np
 from coseg.files import Array
 from coseg.result.layers import stored_measures
 from coseg.result.measures import measure
-from coseg.result.record import Track
-from coseg.result.spans import joined
 
 if TYPE_CHECKING:
     from coseg.result.snapshot import Snapshot

@@ -180,7 +180,7 @@ def serve(result: Result, port: int, models: Path | None, announce: Callable[[st
     except OSError as error:
         raise CosegError(f"port {port} cannot be used ({error.strerror}); choose another with --port") from error
     server = uvicorn.Server(uvicorn.Config(make_app(session, token), log_level="critical", timeout_graceful_shutdown=2))
-    threading.Thread(target=session.warm_up, daemon=True).start()
+    threading.Thread(target=session.warm_up).start()  # a daemon that is cut off inside a network aborts the process
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises the signal again as it ends
     with listener, contextlib.suppress(KeyboardInterrupt):
         announce(f"http://{HOST}:{listener.getsockname()[1]}/{token}/")
