@@ -259,6 +259,16 @@ def test_a_source_that_has_moved_or_changed_is_named(painter, tmp_path):
     assert len(list((tmp_path / "set").glob("images/train/*"))) == 12
 
 
+@pytest.mark.parametrize("renamed", [False, True])
+def test_moved_images_are_found_under_new_names_or_among_others(quick, tmp_path, renamed):
+    video = paint(PAINTED["a"])
+    result = coseg.segment(save_frames(tmp_path / "v", video[:4]), tmp_path / "out")
+    shutil.rmtree(tmp_path / "v")
+    save_frames(tmp_path / "new", *((video[:4], "shot_{}.png") if renamed else (video,)))
+    result.export("coco", tmp_path / "set", images="png", videos=[tmp_path / "new"])
+    assert np.array_equal(Image.open(tmp_path / "set" / "images" / "v" / "4.png"), video[3])
+
+
 def test_one_missing_source_does_not_block_the_others(painter, tmp_path):
     sources = paint_videos(tmp_path / "in", PAINTED)
     result = coseg.segment(sources, tmp_path / "out")

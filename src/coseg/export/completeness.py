@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from coseg.files import Array
-from coseg.result.layers import stored_runs
 from coseg.result.record import Suggestion, Track, Video
 from coseg.result.snapshot import Snapshot
 from coseg.result.spans import Span
@@ -60,9 +59,7 @@ def _deleted_frames(result: Snapshot, video: Video, deleted: Iterable[Span]) -> 
     added = result.spans_in(video.name)[:3].T
     added = frames_of(video, map(Span._make, added[added[:, 0] > video.layers[0].pieces].tolist()))
     for piece, start, stop in deleted:
-        layer = video.layer_of(piece)
         marked[start:stop] |= ~added[start:stop]
         for index in (start + np.flatnonzero(added[start:stop])).tolist():
-            place = stored_runs(result.path, layer, index).image() == piece - layer.first_piece
-            marked[index] |= (result.instances[video.name][index][place] > 0).mean() < REDRAWN
+            marked[index] |= result.share_labelled(video.name, piece, index) < REDRAWN
     return marked

@@ -151,6 +151,11 @@ def add_object(result: Snapshot, steps: Steps, pointer: Pointer, name: str | Non
         spans = result.record.tracks[added[own][clicked]].spans
         edits.remove_spans(result.record, result.record.tracks[replaced], [span[1:] for span in spans])
     result.show(result.record)
+    changed = {item.name for item, tracks in added.items() if tracks}
+    for each in result.suggestions:  # one that the object now explains is settled
+        if each.video in changed and result.share_labelled(each.video, *middle(each.spans)) >= SAME_OBJECT:
+            edits.dismiss(result.record, [each.id])
+    result.show(result.record)
     return added[own][clicked]
 
 

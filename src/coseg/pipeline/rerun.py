@@ -62,7 +62,7 @@ def _has_moved(new: Footage, old: Held) -> bool:
 
 
 def _has_grown(new: Footage, old: Held) -> bool:
-    return new.real_path == old.real_path and old.intact and set(old.source.files) < set(new.source.files)
+    return new.real_path == old.real_path and old.intact and set(old.source.files) <= set(new.source.files)
 
 
 def plan_rerun(inputs: Sequence[Footage], held: Sequence[Held], relink: bool) -> Plan:

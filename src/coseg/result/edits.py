@@ -46,7 +46,7 @@ def clean_name(name: str) -> str:
 
 
 def is_named(entry: ObjectClass) -> bool:
-    return entry.name != f"class {entry.id}"
+    return entry.named_by is not None
 
 
 def _checked_name(record: Record, name: str, owner: int | None = None) -> str:

@@ -5,7 +5,7 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -66,7 +66,7 @@ class Snapshot:
 
     def __init__(self, path: Path, record: Record) -> None:
         self.path = path
-        self._moved: dict[str, Path] = {}
+        self._moved: dict[str, Source] = {}
         self.show(record)
 
     def show(self, record: Record) -> None:
@@ -124,6 +124,12 @@ class Snapshot:
             np.copyto(image, over, where=over > 0)
         return Runs.of(image)
 
+    def share_labelled(self, name: str, piece: int, index: int) -> float:
+        """How much of a stored piece's mask in one frame the tracks cover."""
+        layer = self.video(name).layer_of(piece)
+        mask = stored_runs(self.path, layer, index).image() == piece - layer.first_piece
+        return float((self.instances[name][index][mask] > 0).mean())
+
     def _boxes(self, name: str, index: int) -> list[Box]:
         confidence = self.confidence_at(name, index)
         return [
@@ -147,7 +153,7 @@ class Snapshot:
 
     def source(self, video: Video) -> Source:
         # Arrays are kept in the result, under a relative path, so that they move with it.
-        return Source(video.kind, self._moved.get(video.name, self.path / video.source), video.files, video.white)
+        return self._moved.get(video.name) or Source(video.kind, self.path / video.source, video.files, video.white)
 
     def fault_of(self, video: Video) -> str:
         """Why a video's frames cannot be had, or ""."""
@@ -163,10 +169,14 @@ class Snapshot:
     def find_videos(self, *places: str | os.PathLike[str]) -> None:
         """Look among files and folders for the source videos that have moved, by their content."""
         lost = [video for video in self.videos if places and self.fault_of(video)]
-        for source in discover(places, photos=True).sources if lost else ():
-            with contextlib.suppress(InputError):
-                fingerprint = source.fingerprint()
-                self._moved |= {video.name: source.path for video in lost if video.fingerprint == fingerprint}
+        for found in discover(places, photos=True).sources if lost else ():
+            # A folder's images may have new names, or others beside them.
+            subsets = {video.files for video in lost if video.files and set(video.files) < set(found.files)}
+            for source in (found, *(replace(found, files=files) for files in subsets)):
+                with contextlib.suppress(InputError):
+                    fingerprint = source.fingerprint()
+                    same = [video for video in lost if video.fingerprint == fingerprint]
+                    self._moved |= {video.name: replace(source, white=video.white) for video in same}
 
     def pictures(self, name: str, indices: Sequence[int] | None = None, longest: int | None = None) -> Iterator[Array]:
         """Stream a video's frames, or those at rising `indices`, as (H, W, 3) uint8 RGB."""
