@@ -16,6 +16,7 @@ from coseg.cli.edit import edit
 from coseg.cli.evaluate import evaluate
 from coseg.cli.flags import with_flags
 from coseg.cli.models import models_app
+from coseg.cli.review import review
 from coseg.cli.suggestions import suggestions
 from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
@@ -61,30 +62,7 @@ def apply(result: Existing, inputs: Inputs, out: Out, scheduler: Scheduler = Non
 
 app.command()(edit)
 app.command()(suggestions)
-
-
-@app.command()
-def review(
-    out: Existing,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
-    videos: Annotated[list[Path] | None, typer.Option(help=ExportOptions.model_fields["videos"].description)] = None,
-    models: Models = None,
-) -> None:
-    """Check and correct a result in a browser."""
-    import webbrowser
-
-    from coseg.cli import display
-    from coseg.review.server import serve
-
-    def announce(address: str) -> None:
-        display.say(f"Review at {address} (Ctrl-C ends it)")
-        if browser:
-            webbrowser.open(address)
-
-    result = coseg.load(out)
-    result.find_videos(*videos or ())
-    serve(result, port, models, announce)
+app.command()(review)
 
 
 @app.command()

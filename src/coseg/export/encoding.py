@@ -11,8 +11,8 @@ import numpy as np
 
 from coseg.export.selection import Selection
 from coseg.files import Array
+from coseg.report.previews import encode_jpeg
 from coseg.result.runs import Extent
-from coseg.review.previews import encode_jpeg
 
 
 def save_picture(path: Path, picture: Array) -> None:

@@ -13,10 +13,10 @@ from coseg.media.source import Scan, Source
 from coseg.methods.base import Analysis, Clip, Method, Summary
 from coseg.pipeline.cache import Cache
 from coseg.pipeline.chunks import Chunk
+from coseg.report.previews import write_preview, write_thumbnails
 from coseg.result.layers import StoredChunk, chunk_path, load_chunk
 from coseg.result.record import Span
 from coseg.result.runs import Runs
-from coseg.review.previews import write_preview, write_thumbnails
 from coseg.vision.regions import enlarge_labels
 
 SCAN_VERSION = 1

@@ -4,12 +4,12 @@ import colorsys
 from pathlib import PurePosixPath
 from typing import Any
 
+from coseg.report.previews import thumbnail_name
 from coseg.result.folder import DATA
 from coseg.result.layers import chunk_start
 from coseg.result.record import Suggestion, Track, Video
 from coseg.result.snapshot import Snapshot
 from coseg.result.spans import middle
-from coseg.review.previews import thumbnail_name
 
 GOLDEN_TURN = 0.381966  # hues this far apart never repeat
 

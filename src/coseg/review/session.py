@@ -17,9 +17,9 @@ from coseg.models import graphs, store
 from coseg.pipeline.pointing import Pointer, outline, search_options
 from coseg.pipeline.preflight import prepare_models
 from coseg.pipeline.steps import Progress
+from coseg.report.previews import encode_jpeg, shapes_of
 from coseg.result.edits import find_track
 from coseg.result.embeddings import embeddings_of
-from coseg.review.previews import encode_jpeg, shapes_of
 from coseg.vision.regions import outlines, resample
 from coseg.vision.vectors import unit
 

@@ -1,0 +1,1 @@
+"""The report, and the small pictures that it shows."""
