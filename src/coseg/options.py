@@ -1,9 +1,12 @@
 """Every option of a run, declared once. The command's flags and help are made from this."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -36,6 +39,20 @@ HYBRID, DDCRP, STREAMS, PAPERS = Only(("hybrid",)), Only(("ddcrp",)), Only(("str
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def split_names(text: str) -> tuple[str, ...]:
+    """The names between commas, semicolons, tabs and line ends. Chinese, Japanese and Arabic marks count too."""
+    return distinct_names(re.split("[,;\t\r\n\uff0c\uff1b\u3001\u060c]", text))
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Without stray spaces or empty names. Of spellings that differ only in case, the first stays."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        if words := normalize("NFC", name).split():
+            spellings.setdefault(" ".join(words).casefold(), " ".join(words))
+    return tuple(spellings.values())
 
 
 def option(default: Any, text: str, **limits: Any) -> Any:
@@ -84,6 +101,9 @@ class Options(Choices):
     )
     still: Annotated[bool, HYBRID, LINK] = option(
         False, "Also label the instances of each class that neither move nor are the subject."
+    )
+    find: Annotated[str | None, HYBRID, LINK] = option(
+        None, 'Only these kinds, such as "dog, ball": every instance of them, under these names.'
     )
     region: Annotated[str | None, HYBRID, ANALYSIS] = option(
         None, "Look only in this box (L,T,R,B in pixels), or where this picture is not black."
@@ -138,6 +158,17 @@ class Options(Choices):
             return ",".join(map(str, region))
         return str(region) if isinstance(region, Path) else region
 
+    @field_validator("find", mode="before")
+    @classmethod
+    def _as_names(cls, kinds: object) -> object:
+        text = ",".join(map(str, kinds)) if isinstance(kinds, tuple | list) else kinds
+        return ", ".join(split_names(text)) if isinstance(text, str) else text
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The words of `find`, in the user's spelling."""
+        return split_names(self.find or "")
+
     @classmethod
     def given(cls, **values: Any) -> Self:
         options = super().given(**values)
@@ -148,6 +179,8 @@ class Options(Choices):
                 )
         if options.end is not None and options.end <= options.start:
             raise UsageError(f"--end {options.end:g} is not after --start {options.start:g}; give a later end")
+        if options.find == "":
+            raise UsageError('--find names no kind; give some, such as "dog, ball"')
         if options.photos and options.model_fields_set & {"fps", "start", "end"}:
             raise UsageError("--fps, --start and --end go by time, which --photos have none of; leave them out")
         if options.method == "streams" and (options.objects or 0) > MOST_STREAMS_OBJECTS:

@@ -22,7 +22,8 @@ from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
 from coseg.options import FRAMES, JOB, OF_THE_FOOTAGE, ExportOptions, Options
 
-OF_APPLY = {"quality", *OF_THE_FOOTAGE, *(n for n in Options.model_fields if Options.step_of(n) in (FRAMES, JOB))}
+OF_APPLY = {"quality", "find", *OF_THE_FOOTAGE}
+OF_APPLY |= {name for name in Options.model_fields if Options.step_of(name) in (FRAMES, JOB)}
 
 app = typer.Typer(
     help="Video co-segmentation: unlabelled videos in; shared classes, masks and tracks out.",
