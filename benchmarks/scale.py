@@ -21,7 +21,7 @@ from coseg.methods.hybrid.method import Hybrid
 from coseg.methods.hybrid.packing import PARTS, shrink
 from coseg.methods.stitching import glimpses
 from coseg.options import Options
-from coseg.review.report import write_report
+from coseg.report.page import write_report
 from coseg.vision.vectors import unit
 
 RATE = 12

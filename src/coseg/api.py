@@ -14,9 +14,9 @@ from coseg.pipeline.inputs import Inputs
 from coseg.pipeline.rerun import Changes
 from coseg.pipeline.run import run
 from coseg.pipeline.steps import Progress
+from coseg.report.page import contact_sheet
 from coseg.result.folder import running_mark
 from coseg.result.record import read_record
-from coseg.review.report import contact_sheet
 
 if TYPE_CHECKING:
     from coseg.evaluate.given import Given

@@ -7,7 +7,7 @@ from coseg.cli.arguments import Existing
 def suggestions(out: Existing) -> None:
     """List the likely objects that have no track."""
     from coseg.cli import display
-    from coseg.review.overview import thumbnail
+    from coseg.report.overview import thumbnail
 
     result = coseg.load(out)
     if not result.suggestions:

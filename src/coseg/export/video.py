@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from coseg.export.selection import Frame, Part, Selection
 from coseg.files import Array
 from coseg.media.writer import write_video
-from coseg.review.overview import class_colour
+from coseg.report.overview import class_colour
 from coseg.vision.regions import within
 
 TINT = 0.4

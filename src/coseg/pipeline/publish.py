@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from coseg.report.page import write_report
 from coseg.result.png import draw_stale, outdated
 from coseg.result.record import RECORD, Record, write_record
 from coseg.result.snapshot import Snapshot
-from coseg.review.report import write_report
 
 
 def commit(folder: Path, old: Record, new: Record) -> Record:

@@ -13,16 +13,16 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi import Path as InPath
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from jinja2 import Template
 from pydantic import BaseModel, ValidationError, validate_call
 
 from coseg.api import Result
 from coseg.errors import CosegError
 from coseg.pipeline.pointing import Pointer
 from coseg.pipeline.steps import Progress
+from coseg.report.overview import overview
 from coseg.result.folder import data_folder
 from coseg.result.record import Video
-from coseg.review.overview import overview
-from coseg.review.report import templates
 from coseg.review.session import BATCH, Session
 
 HOST = "127.0.0.1"
@@ -85,11 +85,13 @@ def _page_routes(session: Session, router: APIRouter) -> None:
 
     @router.get("/", response_class=HTMLResponse)
     def page() -> str:
-        return templates().get_template("review.html").render(title=session.result.path.name, batch=BATCH)
+        return Template((WEB / "review.html").read_text(), autoescape=True).render(
+            title=session.result.path.name, batch=BATCH
+        )
 
     @router.get("/web/{name}")
     def asset(name: Asset) -> FileResponse:
-        return FileResponse(WEB / name)
+        return FileResponse((WEB.parents[1] / "report" / "web" if name.startswith("common") else WEB) / name)
 
     @router.get("/data/{key}/{name}")
     def thumbnail(

@@ -5,8 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from coseg.files import write_text
+from coseg.report.overview import class_colour, overview, thumbnail
 from coseg.result.snapshot import Snapshot
-from coseg.review.overview import class_colour, overview, thumbnail
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -19,7 +19,7 @@ SHEET_CLASSES, SHEET_TRACKS = 30, 12
 def templates() -> "Environment":
     from jinja2 import Environment, PackageLoader
 
-    return Environment(loader=PackageLoader("coseg.review", "web"), autoescape=True, auto_reload=False)
+    return Environment(loader=PackageLoader("coseg.report", "web"), autoescape=True, auto_reload=False)
 
 
 def write_report(result: Snapshot) -> None:
