@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from coseg.corrections import Corrections, Place, absolute, quiet
 from coseg.errors import UsageError
-from coseg.options import ANALYSIS, LINK, OF_THE_FOOTAGE, RENDER, ExportOptions, Options
+from coseg.files import Array
+from coseg.options import ANALYSIS, LINK, OF_THE_FOOTAGE, RENDER, ExportOptions
 from coseg.pipeline.compatibility import mismatch
 from coseg.pipeline.inputs import Inputs
+from coseg.pipeline.numbering import index_of
 from coseg.pipeline.rerun import Changes
 from coseg.pipeline.run import run
 from coseg.pipeline.steps import Progress
+from coseg.plugins import options_of
 from coseg.report.page import contact_sheet
 from coseg.result.folder import running_mark
 from coseg.result.record import read_record
 
 if TYPE_CHECKING:
+    import supervision
+
     from coseg.evaluate.given import Given
     from coseg.evaluate.scores import Scores
     from coseg.export.selection import Notes
@@ -58,6 +63,38 @@ class Result(Corrections):
             for track in self.tracks
         ]
 
+    def index_of(self, name: str, frame: int) -> int:
+        """The `i` of the source's `frame`, which is how edits, exports and the pages count."""
+        return index_of(self.video(name), frame)
+
+    def _checked(self, name: str, i: int) -> int:
+        count = len(self.video(name).frames)
+        if not -count <= i < count:
+            raise UsageError(f"{name} has no i={i}; give 0 to {count - 1}, or use index_of for a source's frame number")
+        return i % count
+
+    def track_masks(self, name: str, i: int) -> dict[int, Array]:
+        """An (H, W) bool mask for each track that shows in a video's `i`th frame, by the track's id."""
+        runs = self.runs(name, self._checked(name, i))
+        tracks = runs.image()
+        return {extent.label: tracks == extent.label for extent in runs.extents()}
+
+    def detections(self, name: str, i: int) -> "supervision.Detections":
+        """The tracks in a video's `i`th frame, with their boxes, masks, confidence, classes and ids."""
+        from coseg.export.detections import as_detections
+
+        i = self._checked(name, i)
+        return as_detections(self.record, self.boxes[name][i], self.instances[name][i])
+
+    def overlay(self, name: str, i: int) -> Array:
+        """A video's `i`th frame with its tracks drawn on it, as (H, W, 3) uint8 RGB."""
+        from coseg.export.overlay import draw_overlay
+
+        i = self._checked(name, i)
+        self.check_source(self.video(name))
+        (picture,) = self.pictures(name, [i])
+        return draw_overlay(self.record, self.runs(name, i), picture)
+
     def export(self, format: str, out: Place, *, progress: Progress = quiet, **options: Any) -> "Notes":
         """Write a data set into the new or empty folder `out`. Returns what the user should know about it."""
         from coseg.export import export
@@ -93,7 +130,7 @@ def segment(
     `inputs` are paths or (T, H, W, 3) uint8 RGB arrays, or a mapping from names to them. Without `out`, the
     result goes to a new temporary folder. `scheduler` is a Dask client or a scheduler's address.
     """
-    return _run(inputs, out, Options.given(**options), progress, scheduler)
+    return _run(inputs, out, options_of(options.get("method")).given(**options), progress, scheduler)
 
 
 def apply(
@@ -109,12 +146,13 @@ def apply(
     applied = load(result.path if isinstance(result, Result) else result)
     if out is not None and absolute(out).resolve() == applied.path.resolve():
         raise UsageError(f"{out} is the result that is applied; give a new folder, or add videos with `coseg run`")
+    declared = options_of(applied.options["method"])
     inherited = {
         name: applied.options.get(name)
-        for name in Options.model_fields
-        if Options.step_of(name) in (ANALYSIS, LINK, RENDER) and name not in OF_THE_FOOTAGE
+        for name in declared.model_fields
+        if declared.step_of(name) in (ANALYSIS, LINK, RENDER) and name not in OF_THE_FOOTAGE
     }
-    chosen = Options.given(**{**inherited, **{name: value for name, value in options.items() if value is not None}})
+    chosen = declared.given(**{**inherited, **{name: value for name, value in options.items() if value is not None}})
     if fault := mismatch(applied.record, chosen):
         raise UsageError(f"{applied.path} {fault}")
     return _run(inputs, out, chosen, progress, scheduler, applied)

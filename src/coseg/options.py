@@ -33,6 +33,7 @@ class Step(Enum):
 
 FRAMES, ANALYSIS, LINK, RENDER, CLASSES, JOB = Step
 OF_THE_FOOTAGE = {"photos", "objects", "still", "region"}  # `apply` takes these, and does not inherit them
+BUILT_IN = ("hybrid", "ddcrp", "streams")
 MOST_STREAMS_OBJECTS = 20
 HYBRID, DDCRP, STREAMS, PAPERS = Only(("hybrid",)), Only(("ddcrp",)), Only(("streams",)), Only(("ddcrp", "streams"))
 
@@ -75,8 +76,10 @@ class Choices(BaseModel):
 
 
 class Options(Choices):
-    method: Annotated[Literal["hybrid", "ddcrp", "streams"], ANALYSIS] = option(
-        "hybrid", "How objects and classes are found."
+    """A method from another package declares its own options in a subclass."""
+
+    method: Annotated[str, ANALYSIS] = option(
+        "hybrid", "How objects and classes are found: hybrid, ddcrp, streams, or one that a package has added."
     )
     min_videos: Annotated[int, CLASSES] = option(1, "Keep only the classes that this many videos share.", ge=1)
     fps: Annotated[float | None, FRAMES] = option(None, "Use at most this many frames a second.", gt=0)
@@ -173,10 +176,9 @@ class Options(Choices):
     def given(cls, **values: Any) -> Self:
         options = super().given(**values)
         for name in sorted(options.model_fields_set):
-            if options.method not in (methods := cls.methods_of(name)):
-                raise UsageError(
-                    f"{flag(name)} belongs to --method {' or '.join(methods)}, not {options.method}; leave it out"
-                )
+            if not options.takes(name):
+                methods = " or ".join(cls.methods_of(name))
+                raise UsageError(f"{flag(name)} belongs to --method {methods}, not {options.method}; leave it out")
         if options.end is not None and options.end <= options.start:
             raise UsageError(f"--end {options.end:g} is not after --start {options.start:g}; give a later end")
         if options.find == "":
@@ -192,17 +194,21 @@ class Options(Choices):
 
     @classmethod
     def methods_of(cls, name: str) -> tuple[str, ...]:
+        """The methods that alone take an option; none if all do."""
         marks = [mark for mark in cls.model_fields[name].metadata if isinstance(mark, Only)]
-        return marks[0].methods if marks else ("hybrid", "ddcrp", "streams")
+        return marks[0].methods if marks else ()
+
+    def takes(self, name: str) -> bool:
+        return self.method in (self.methods_of(name) or [self.method])
 
     def own(self) -> dict[str, Any]:
         """The options that this method takes, as JSON values."""
-        return {k: v for k, v in self.model_dump(mode="json").items() if self.method in self.methods_of(k)}
+        return {k: v for k, v in self.model_dump(mode="json").items() if self.takes(k)}
 
     @classmethod
     def step_of(cls, name: str) -> Step:
-        (step,) = (mark for mark in cls.model_fields[name].metadata if isinstance(mark, Step))
-        return step
+        """One that declares no step is taken to change them all."""
+        return next((mark for mark in cls.model_fields[name].metadata if isinstance(mark, Step)), ANALYSIS)
 
     def for_steps(self, *steps: Step) -> dict[str, Any]:
         """The options of some steps, as keys take them: `region` by its content, and not by its path."""
@@ -219,10 +225,10 @@ class Options(Choices):
     def for_masks(self) -> dict[str, Any]:
         """What a video's masks depend on. Defaults are left out, so that a new option outdates no video."""
         values = self.for_steps(FRAMES, ANALYSIS, LINK, RENDER)
-        return {k: v for k, v in values.items() if k == "method" or v != Options.model_fields[k].default}
+        return {k: v for k, v in values.items() if k == "method" or v != type(self).model_fields[k].default}
 
 
-Format = Literal["coco", "ytvis", "yolo", "cvat", "davis", "csv", "summary", "video"]
+Format = Literal["coco", "ytvis", "yolo", "cvat", "davis", "csv", "tracks", "mot", "dlc", "summary", "video"]
 
 
 class ExportOptions(Choices):
@@ -236,5 +242,7 @@ class ExportOptions(Choices):
     val: float = option(0.0, "Share of the frames that go to the validation split.", ge=0, lt=1)
     split_by: Literal["video", "folder"] = option("video", "What is kept together in one split.")
     boxes: bool = option(False, "For yolo: boxes in place of polygons.")
+    scale: float = option(1.0, "Pixels in one unit of length, for distances and speeds.", gt=0)
+    smooth: float = option(0.1, "Seconds over which paths are smoothed (a Gaussian's sigma); 0 for none.", ge=0, le=60)
     images: Literal["jpg", "png"] = option("jpg", "Format of the frames; png is lossless.")
     videos: list[Path] = option([], "A file or folder in which to find source videos that have moved.")

@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -21,6 +22,7 @@ from coseg.cli.suggestions import suggestions
 from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
 from coseg.options import FRAMES, JOB, OF_THE_FOOTAGE, ExportOptions, Options
+from coseg.plugins import options_of
 
 OF_APPLY = {"quality", "find", *OF_THE_FOOTAGE}
 OF_APPLY |= {name for name in Options.model_fields if Options.step_of(name) in (FRAMES, JOB)}
@@ -114,9 +116,17 @@ def cache(
 app.add_typer(models_app, name="models")
 
 
+def _add_flags_of_method(arguments: list[str]) -> None:
+    """Give `run` the flags of a method from another package. Only the one that is named is imported."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    if words[:1] == ["run"] and (method := dict(pairwise(words)).get("--method")):
+        with_flags(options_of(method), without=Options.model_fields)(run)
+
+
 def _run_command() -> tuple[int, str]:
     """The exit status, and the message if there is one."""
     try:
+        _add_flags_of_method(sys.argv[1:])
         status = app(sys.argv[1:] or ["--help"], prog_name="coseg", standalone_mode=False) or 0
     except typer.TyperException as error:
         return 2, f"{' '.join(error.format_message().split())} See --help."

@@ -31,7 +31,7 @@ def _parameter(choices: type[Choices], name: str) -> inspect.Parameter:
     text, spelling = field.description or "", flag(name)
     if field.default is True:
         spelling += "/" + flag(f"no_{name}")
-    if choices is Options and len(methods := Options.methods_of(name)) < 3:
+    if issubclass(choices, Options) and (methods := choices.methods_of(name)):
         text = f"{', '.join(methods)}: {text}"
     if get_origin(kind) is list:
         text += " May be repeated."

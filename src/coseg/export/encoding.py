@@ -58,9 +58,16 @@ def write_annotations(
         (folder / name).write_text(json.dumps(head | content, separators=(",", ":")), encoding="ascii")
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def rounded(value: float) -> float | str:
+    """A measurement's cell: six significant digits, whatever the unit, and empty for NaN."""
+    return "" if np.isnan(value) else float(f"{round(value, 9):.6g}")
+
+
+def write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8-sig"
+) -> None:
     """CSV that a spreadsheet opens as UTF-8, and in which no text can be taken for a formula."""
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(header)
         for row in rows:

@@ -30,7 +30,9 @@ FORMATS_OF = {
     "keep_incomplete": DATA_SETS,
     "drop_duplicates": DATA_SETS,
     "boxes": ("yolo",),
-    "every": (*DATA_SETS, "csv", "video"),
+    "every": (*DATA_SETS, "csv", "tracks", "video"),
+    "scale": ("csv", "tracks"),
+    "smooth": ("csv", "tracks"),
 }
 THREADS = 4  # decoding and compressing let go of the interpreter
 
@@ -50,6 +52,12 @@ class Part:
     tracks: dict[int, Track]
     indices: list[int]
     split: str = "train"
+
+    def by_class(self) -> dict[int, list[Track]]:
+        members = defaultdict(list)
+        for track in self.tracks.values():
+            members[track.class_id].append(track)
+        return dict(sorted(members.items()))
 
 
 class Notes(list[str]):

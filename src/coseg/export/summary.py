@@ -1,6 +1,5 @@
 """A table with a row for each video and class, and one for each video with nothing in it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from coseg.export.encoding import write_table
 from coseg.export.selection import Part, Selection
+from coseg.export.trajectories import count_by_frame
 
 HEADER = (
     *("video", "path", "captured", "class_id", "class", "tracks"),
@@ -16,16 +16,12 @@ HEADER = (
 
 
 def _rows(selection: Selection, part: Part, damage: dict[str, str]) -> Iterator[tuple[object, ...]]:
-    video, members = part.video, defaultdict(list)
+    video, members = part.video, part.by_class()
     head = video.name, str(selection.result.source(video).path), video.captured
     left_out = len(selection.result.tracks_in[video.name]) - len(part.tracks)
     note = "; ".join(filter(None, (damage.get(video.source), f"{left_out} tracks are left out" * (left_out > 0))))
-    for track in part.tracks.values():
-        members[track.class_id].append(track)
-    for class_id, tracks in sorted(members.items()):
-        present = np.zeros(len(video.frames), int)
-        for track in tracks:
-            present[np.concatenate([np.arange(span.start, span.stop) for span in track.spans])] += 1
+    for class_id, tracks in members.items():
+        present = count_by_frame(video, tracks)
         first, last = np.flatnonzero(present)[[0, -1]]
         yield (
             *(*head, class_id, selection.classes[class_id].name, len(tracks)),
