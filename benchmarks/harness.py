@@ -19,6 +19,7 @@ from coseg.evaluate.scores import tally_of
 from coseg.evaluate.truth import read_truth
 
 EIGHT = ["ducks", "cars", "people", "pasted", "mixed", "animals", "riders", "traffic"]
+FIELD = ["fixed", "small", "lab", "crowds", "several"]
 
 
 @dataclass(frozen=True)

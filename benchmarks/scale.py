@@ -9,6 +9,7 @@ import time
 from itertools import cycle, islice
 
 import numpy as np
+from coseg.methods.hybrid.packing import PARTS, shrink
 from harness import command, table
 from playwright.sync_api import expect, sync_playwright
 from sklearn.metrics import adjusted_rand_score
@@ -18,7 +19,6 @@ from coseg.demo import Actor, stage
 from coseg.media.writer import write_video
 from coseg.methods.base import Known, Summary
 from coseg.methods.hybrid.method import Hybrid
-from coseg.methods.hybrid.packing import PARTS, shrink
 from coseg.methods.stitching import glimpses
 from coseg.options import Options
 from coseg.report.page import write_report

@@ -1,33 +1,19 @@
 """The default method with the real networks, on staged clips."""
 
-import os
-import shutil
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from scenes import assert_same_masks, command, iou
 
 import coseg
-from coseg import CosegError
 from coseg.demo import CLIPS, Actor, stage
-from coseg.methods.base import Clip, Known, Summary
-from coseg.methods.hybrid.carrying import carry
-from coseg.methods.hybrid.crossings import uncrossed
-from coseg.methods.hybrid.discovery import Discovery
-from coseg.methods.hybrid.method import Hybrid
-from coseg.methods.hybrid.packing import PARTS, Found, shrink
-from coseg.methods.hybrid.parting import own_lessons
-from coseg.methods.hybrid.proposals import Proposal
-from coseg.methods.looks import LOOK
-from coseg.models.networks import INSIDE, Networks, load_networks
-from coseg.models.runtimes import TorchRuntime
-from coseg.models.store import download, models_folder
-from coseg.options import Options
-from coseg.vision.vectors import unit
+from coseg.methods.base import Clip
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.painting import paint
+from coseg.methods.hybrid.settings import BALANCED
+from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet
+from coseg.vision.masks import Mask
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -95,39 +81,6 @@ def test_a_still_and_faint_object_is_found_once_its_kind_is_clear_elsewhere(tmp_
     assert result.n_classes == 1 and best(result.masks["faint"], shown > 0)[1] > 0.7
 
 
-def summary_of(look, spread, **more):
-    """A chunk with one stream, whose parts have a mean cosine of about 1 - `spread`."""
-    parts = np.column_stack([np.full(PARTS, np.sqrt(1 - spread)), np.sqrt(spread) * np.eye(PARTS)])
-    looks = np.pad(unit(np.array([look], float)), ((0, 0), (0, LOOK - len(look))))
-    arrays = {"looks": looks, "parts": shrink(parts[None]), "confidence": np.ones(1), "shown": np.ones((1, 3), bool)}
-    return Summary(arrays | more, False, 3)
-
-
-@pytest.mark.parametrize(("spread", "classes"), [(0.5, 1), (0.3, 2)])
-def test_objects_of_one_stuff_must_be_more_alike_to_share_a_class(spread, classes):
-    videos = [[summary_of(look, spread)] for look in ((1, 1, 0), (1, 0, 1))]
-    assert len({video.groups[0] for video in Hybrid(Options()).link(videos, Known()).videos}) == classes
-
-
-def test_what_was_parted_in_one_chunk_is_asked_of_the_others():
-    whole, rider, mount = (1, 1, 0), (1, 0, 0), (0, 1, 0)
-    looks = np.concatenate([summary_of(look, 0.5)["looks"] for look in (whole, rider, mount)])
-    parted = summary_of(mount, 0.5, parted_looks=looks, parted_parts=np.eye(PARTS))
-    ((chunk, stream, lesson),) = own_lessons([parted, summary_of(whole, 0.5), summary_of((0, 0, 1), 0.5)])
-    assert (chunk, stream) == (1, 0) and np.allclose(lesson.look, looks[1])
-
-
-@pytest.mark.parametrize(("other_look", "ends"), [((1, 0), [(10, 90), (90, 10)]), ((0, 1), [(10, 10), (90, 90)])])
-def test_look_alikes_keep_their_course_through_a_crossing(other_look, ends):
-    def turning_back(start, speed, look):
-        places = {key: start + speed * min(key, 8 - key) for key in (0, 1, 2, 3, 5, 6, 7, 8)}
-        stream = {key: Proposal(np.tile(5.0 - np.abs(np.arange(100) - x), (9, 1)), 1) for key, x in places.items()}
-        return Found(stream, 1, np.array(look), np.eye(2))
-
-    objects = uncrossed([turning_back(10, 10, (1, 0)), turning_back(90, -10, other_look)], list(range(9)))
-    assert [tuple(found.stream[key].logits.argmax() for key in (0, 8)) for found in objects] == ends
-
-
 def test_a_still_object_one_frame_and_grey(tmp_path):
     pictures, shown = staged("gravel", [Actor("cat", (0.5, 0.5), (0.5, 0.5), 0.45)], 6, pan=0)
     moving, moved = staged("grass", [CAT])
@@ -166,7 +119,7 @@ def test_look_alikes_keep_their_tracks_across_chunks(tmp_path):
 def test_photos_and_scenery(tmp_path):
     (folder := tmp_path / "cats").mkdir()
     truth = []
-    for number, (ground, size) in enumerate((("grass", (480, 320)), ("grass", (400, 400)), ("brick", (320, 420)))):
+    for number, (ground, size) in enumerate((("grass", (480, 320)), ("grass", (400, 400)), ("gravel", (320, 420)))):
         pictures, shown = staged(ground, [Actor("cat", (0.4 + 0.1 * number, 0.5), (0, 0), 0.4)], 1, size=size)
         Image.fromarray(pictures[0]).save(folder / f"cat{number}.png")
         truth.append(shown[0] > 0)
@@ -210,48 +163,11 @@ def test_a_box_redraws_a_track(demo_copy):
     assert [(track.id, track.class_id) for track in demo_copy.tracks_in["yard"]] == [(new, old.class_id)]
 
 
-def test_a_mask_is_carried_between_keyframes():
+def test_a_mask_is_propagated_between_keyframes():
     pictures, shown = staged("grass", [HORSE], 30)
-    masks = [{7: np.where(shown[key] > 0, 4, -4).astype(np.float32)} for key in (0, 8)]
+    context = Context(Clip(list(pictures[:17]), 0.01), None, BALANCED)
+    tracklet = Tracklet(Source.SALIENCY, {key: Candidate(Mask.of(shown[key] > 0)) for key in context.keys})
+    assert context.keys == [0, 8, 16]
     assert all(
-        iou(labels == 7, wanted > 0) > 0.85
-        for labels, wanted in zip(carry(pictures[:9], [0, 8], masks, 192), shown, strict=False)
+        iou(own == 7, wanted > 0) > 0.85 for own, wanted in zip(paint(context, [{tracklet: 7}]), shown, strict=False)
     )
-
-
-def test_the_torch_runtime_agrees_with_the_graphs():
-    pictures, shown = staged("grass", [CAT], 2)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    tokens = []
-    for networks in (load_networks(models_folder(), "cpu", 2), Networks(TorchRuntime(models_folder(), device))):
-        tokens.append(networks.describe(pictures, (18, 12))[1].token)
-        first, second = networks.embed(pictures[[0, 0]], (448, 448))
-        answer = networks.segment(first, [(0.25, 0.4, INSIDE)])
-        memory = networks.memorise(first, max(answer.logits, key=lambda logits: (logits > 0).sum()), first.whole)
-        recalled = networks.recall(second, second.whole, [(memory, 0)]).logits[1]
-        assert iou(np.array(Image.fromarray(recalled).resize((480, 320))) > 0, shown[0] > 0) > 0.85
-    assert tokens[0] @ tokens[1] > 0.9
-
-
-def test_models_that_cannot_be_had_say_what_to_do(tmp_path, monkeypatch):
-    def refuse(*_, **__):
-        raise ConnectionError
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-    with pytest.raises(CosegError, match="coseg models download"):
-        download(tmp_path)
-    assert os.environ["HF_HUB_DISABLE_TELEMETRY"] == os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-
-
-def test_a_copied_models_folder_is_complete(tmp_path):
-    copy = Path(shutil.copytree(models_folder(), tmp_path / "copy", copy_function=os.symlink))
-    (tmp_path / "huggingface_hub.py").write_text("raise ImportError")
-    (tmp_path / "torch.py").write_text("raise ImportError")
-    assert str(copy) in command("models", "download", "--models", copy, PYTHONPATH=str(tmp_path))
-
-
-def test_discovery_ends_when_a_stream_leaves_its_seed_unexplained(monkeypatch):
-    pictures, _ = staged("grass", [CAT], 3)
-    monkeypatch.setattr(Discovery, "_untangled", lambda self, stream, seed: dict.fromkeys(stream, corner))
-    corner = Proposal(np.pad(np.ones((4, 4), np.float32), (0, 108), constant_values=-9), 0.1)
-    assert not len(Hybrid(Options()).analyse(Clip(list(pictures), 0.1)).summary["looks"])

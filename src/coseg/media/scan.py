@@ -19,7 +19,7 @@ from coseg.media.video import Decoder, is_deep, open_video
 from coseg.media.watchdog import watched
 
 IMAGE_RATE = 24.0  # frames a second for sources that carry no times
-THUMBNAIL = 128  # pixels; averaging down to this removes sensor noise
+THUMBNAIL, BINNING = 128, 6  # pixels, or this many times smaller if that is more: noise goes, small objects stay
 VISIBLE_CHANGE = 12  # levels of 255, in any one thumbnail pixel
 CUT_LEVELS = 10.0  # a cut changes most of the picture by this much ...
 CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
@@ -36,7 +36,7 @@ class Changes:
     def add(self, thumbnail: Array) -> bool:
         """Take the next thumbnail; say whether it differs visibly from the last one that did."""
         coarse = cv2.resize(thumbnail, (16, 16), interpolation=cv2.INTER_AREA)
-        self.jumps.append(0.0 if self.previous is None else float(np.median(cv2.absdiff(coarse, self.previous))))
+        self.jumps.append(0.0 if self.previous is None else _jump(coarse, self.previous))
         self.previous = coarse
         reference = self.reference
         changed = (
@@ -55,6 +55,17 @@ class Changes:
         frames["cut"][1:] |= (np.diff(frames["width"]) != 0) | (np.diff(frames["height"]) != 0)
         frames["cut"][0] = True
         frames["changed"] |= frames["cut"]
+
+
+def _jump(coarse: Array, previous: Array) -> float:
+    """By how much most of a picture has changed, other than in brightness: a light that is switched on is no cut."""
+    gain = (coarse.mean() + 1) / (previous.mean() + 1)
+    differences = (np.abs(coarse - previous * each) / max(1, each) for each in (1.0, np.clip(gain, 0.4, 2.5)))
+    return min(float(np.median(each)) for each in differences)
+
+
+def _thumbnail_side(width: int, height: int) -> int:
+    return max(THUMBNAIL, max(width, height) // BINNING)
 
 
 def scan(source: Source, end: float | None = None) -> Scan:
@@ -100,7 +111,9 @@ def _video_rows(
         if position and frame.key_frame and isinstance(frame.opaque, list):
             key = (position, frame.opaque[0], frame.opaque[1])
         size = decoder.displayed_size(frame)
-        thumbnail = decoder.rgb(frame, white, fit((frame.width, frame.height), THUMBNAIL))
+        thumbnail = decoder.rgb(
+            frame, white, fit((frame.width, frame.height), _thumbnail_side(frame.width, frame.height))
+        )
         yield position, position, round(time, 6), *size, *key, changes.add(thumbnail), False, None
         if end is not None and time >= end:
             return
@@ -136,7 +149,7 @@ def _scan_images(source: Source) -> Scan:
         if raw is None:
             broken.append(source.files[number] if source.files else f"page {number}")
             continue
-        changed = changes.add(to_picture(raw, white, THUMBNAIL))
+        changed = changes.add(to_picture(raw, white, _thumbnail_side(*raw.shape[:2])))
         captured = capture_time(source.path / source.files[number]) if source.files else None
         time = round(number / IMAGE_RATE, 6)
         rows.append((number, number, time, *raw.shape[1::-1], 0, -1, 0, changed, False, captured))

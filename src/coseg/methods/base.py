@@ -1,7 +1,7 @@
 """What the pipeline asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,6 +15,14 @@ from coseg.options import Options
 
 
 @dataclass(frozen=True)
+class Originals:
+    """A chunk's pictures at the source's resolution, which are decoded again each time that they are asked for."""
+
+    shape: tuple[int, int]
+    read: Callable[[Sequence[int]], Iterator[Array]]  # the pictures at rising places in the chunk
+
+
+@dataclass(frozen=True)
 class Clip:
     """The pictures of one chunk: (H, W, 3) uint8 RGB, all of one size and one shot."""
 
@@ -22,6 +30,10 @@ class Clip:
     interval: float  # the usual seconds between two of them
     continues: bool = False  # the first picture is the last of the chunk before
     holds: Sequence[int] = ()  # the frames that each picture but the last stands for
+    times: Sequence[float] = ()  # of the pictures, in seconds
+    shot: Arrays = field(default_factory=dict)  # what `Method.survey` made of the shot around it
+    originals: Originals | None = None  # where `pictures` are smaller than the source's
+    source_size: tuple[int, int] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -32,6 +44,9 @@ class Clip:
 class Analysis:
     summary: Arrays  # small, for `link`
     detail: Arrays  # for `render`
+
+    def adding(self, summary: Arrays, detail: Arrays | None = None) -> "Analysis":
+        return Analysis(self.summary | summary, self.detail | (detail or {}))
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,7 @@ class Linked:
     plans: Sequence[Arrays]  # for each chunk; "pieces" gives the piece of each thing in its analysis, or 0
     # The pieces that are suggestions and not tracks. Their group is a track's, a known one, or -1 for none.
     suggestions: Mapping[int, Literal["still", "movement"]] = field(default_factory=dict)
+    still_camera: bool | None = None  # whether the video is one shot of one, where the method can tell
 
 
 @dataclass(frozen=True)
@@ -86,6 +102,8 @@ class Method(ABC):
     most_videos: int | None = None
     skips_still = False  # frames in which nothing changes take the mask of the frame before
     vocabulary_frames = 0  # frames of each video that `sample` is given
+    surveys_shots = False  # `survey` is given pictures of each shot
+    key = ""  # of whatever the analysis depends on besides the options and `version`
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -106,14 +124,18 @@ class Method(ABC):
         """The vocabulary."""
         raise NotImplementedError
 
+    def survey(self, pictures: Sequence[Array]) -> Arrays:
+        """What all chunks of a shot should know of it, from pictures at the source's resolution."""
+        raise NotImplementedError
+
     @abstractmethod
     def analyse(self, clip: Clip) -> Analysis: ...
 
-    def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
+    def requests(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
         """What the collection wants looked for again, by video and chunk. Turns go on until a later one has none."""
         return {}
 
-    def revise(self, clip: Clip, analysis: Analysis, question: Arrays) -> Analysis:
+    def revise(self, clip: Clip, analysis: Analysis, request: Arrays) -> Analysis:
         raise NotImplementedError
 
     @abstractmethod
@@ -121,4 +143,4 @@ class Method(ABC):
 
     @abstractmethod
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
-        """For each picture, an integer image of pieces."""
+        """For each picture, an integer image of pieces, of the size of the pictures or of the originals."""

@@ -1,19 +1,24 @@
 """Choosing a video's frames, and cutting them into chunks whose bounds depend on the video alone."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from coseg.errors import InputError
-from coseg.files import Array, digest
+from coseg.files import Array, Arrays, digest
 from coseg.media.frames import read_frames
 from coseg.media.scan import IMAGE_RATE
-from coseg.media.source import Source, size_of
-from coseg.methods.base import Clip
+from coseg.media.source import Source, fit, size_of
+from coseg.methods.base import Clip, Originals
 from coseg.options import Options
+from coseg.vision.vectors import spread
 
 LONGEST_CHUNK = 96  # pictures, besides the one that it shares with the chunk before
+FINEST = 4096  # pixels on the longer side, to which even the originals are reduced
+SHOT_CHUNKS = 16  # a longer shot is surveyed in parts, since light and scenery drift
+SHOT_FRAMES, SHOT_PIXELS = 31, 75e6  # the most that a survey is given
 TICK = 1e-4  # seconds of rounding in a time stamp
 
 
@@ -32,9 +37,28 @@ class Chunk:
         width, height = size_of(self.rows[0])
         return height, width
 
-    def clip(self, longest: int) -> Clip:
+    def clip(self, longest: int, shot: Arrays) -> Clip:
         holds = np.bincount(self.shown, minlength=len(self.rows))[:-1].tolist()
-        return Clip(list(read_frames(self.source, self.rows, longest)), self.interval, self.continues, holds)
+        pictures = list(read_frames(self.source, self.rows, longest))
+        width, height = fit(size_of(self.rows[0]), FINEST)
+        originals = Originals((height, width), self._originals) if max(self.shape) > longest else None
+        times = self.rows["time"].tolist()
+        return Clip(pictures, self.interval, self.continues, holds, times, shot, originals, size_of(self.rows[0]))
+
+    def _originals(self, places: Sequence[int]) -> Iterator[Array]:
+        return read_frames(self.source, self.rows[list(places)], FINEST)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Frames spread over a shot, or over one part of a long one."""
+
+    source: Source
+    rows: Array
+    key: str
+
+    def pictures(self) -> list[Array]:
+        return list(read_frames(self.source, self.rows, FINEST))
 
 
 def choose_frames(frames: Array, options: Options, source: Source) -> Array:
@@ -69,3 +93,29 @@ def plan_chunks(source: Source, fingerprint: str, frames: Array, skips_still: bo
             key = digest(fingerprint, rows["position"].tolist(), shown.tolist(), interval, part > 0)
             chunks.append(Chunk(source, rows, int(ends[own]), shown, part > 0, interval, key))
     return chunks
+
+
+def plan_shots(fingerprint: str, frames: Array, chunks: Sequence[Chunk], photos: bool) -> list[Shot]:
+    """The shot of each chunk. Photos of one size that follow each other count as one, as a camera trap's do."""
+    opens = [
+        place
+        for place, chunk in enumerate(chunks)
+        if not place or (chunk.shape != chunks[place - 1].shape if photos else not chunk.continues)
+    ]
+    shots = []
+    for first, after in pairwise([*opens, len(chunks)]):
+        most = LONGEST_CHUNK if photos else SHOT_CHUNKS
+        for part in np.array_split(np.arange(first, after), -(-(after - first) // most)):
+            own = [chunks[place] for place in part]
+            shots += [_shot(fingerprint, frames[own[0].start : own[-1].start + len(own[-1].shown)], own[0])] * len(own)
+    return shots
+
+
+def _shot(fingerprint: str, frames: Array, chunk: Chunk) -> Shot:
+    """Half of the frames are spread over time and half over the changes, so that neither rest nor action rules."""
+    count = int(np.clip(SHOT_PIXELS / np.prod(fit(size_of(frames[0]), FINEST)), 5, SHOT_FRAMES))
+    changed = np.flatnonzero(frames["changed"])
+    places = spread(len(frames), count)
+    if count < len(frames) > len(changed) > 0:
+        places = sorted({*spread(len(frames), count // 2 + 1), *changed[spread(len(changed), count // 2)].tolist()})
+    return Shot(chunk.source, frames[places], digest(fingerprint, frames["position"][places].tolist()))

@@ -12,9 +12,10 @@ from coseg.errors import InputError
 from coseg.files import Array, Arrays, digest, save_arrays
 from coseg.media.source import Scan, Source
 from coseg.methods.base import Known, Linked, Method, Summary
+from coseg.options import RENDER
 from coseg.pipeline import tasks
 from coseg.pipeline.cache import Cache
-from coseg.pipeline.chunks import Chunk, choose_frames, plan_chunks
+from coseg.pipeline.chunks import Chunk, choose_frames, plan_chunks, plan_shots
 from coseg.pipeline.tasks import ChunkJob, RenderJob
 from coseg.pipeline.worker import J, R
 from coseg.pipeline.workers import Workers
@@ -117,21 +118,31 @@ class Steps:
     def analyse(self, items: Sequence[Item], settings: str, known: Known) -> list[Item]:
         for item in items:
             item.jobs = [ChunkJob(self.method, settings, self.cache, chunk) for chunk in item.chunks]
+        if self.method.surveys_shots:
+            self._survey_shots(items)
         work = {item: item.jobs for item in items if not item.failed}
         for item, summaries in self.each("Analysing", tasks.analyse, work, _pictures).items():
             item.summaries = summaries
         for turn in count():
             items = [item for item in items if not item.failed]
-            if not self._ask(items, self.method.questions([item.summaries for item in items], known, turn)) and turn:
+            if not self._ask(items, self.method.requests([item.summaries for item in items], known, turn)) and turn:
                 break
         return list(items)
 
-    def _ask(self, items: Sequence[Item], questions: dict[tuple[int, int], Arrays]) -> bool:
-        """Revise the chunks that have a question. Says whether there was one."""
+    def _survey_shots(self, items: Sequence[Item]) -> None:
+        work = {}
+        for item in items:
+            shots = plan_shots(item.fingerprint, item.frames, item.chunks, self.method.options.photos)
+            item.jobs = [replace(job, shot=shot) for job, shot in zip(item.jobs, shots, strict=True)]
+            work[item] = list({shot.key: job for job, shot in zip(item.jobs, shots, strict=True)}.values())
+        self.each("Surveying shots", tasks.survey_shot, work)
+
+    def _ask(self, items: Sequence[Item], requests: dict[tuple[int, int], Arrays]) -> bool:
+        """Revise the chunks that have a request. Says whether there was one."""
         again: dict[Item, list[int]] = {}
-        for (video, place), question in questions.items():
+        for (video, place), request in requests.items():
             job = items[video].jobs[place]
-            items[video].jobs[place] = replace(job, questions=(*job.questions, question))
+            items[video].jobs[place] = replace(job, requests=(*job.requests, request))
             again.setdefault(items[video], []).append(place)
         work = {item: [item.jobs[place] for place in places] for item, places in again.items()}
         for item, summaries in self.each("Looking again", tasks.analyse, work, _pictures).items():
@@ -159,7 +170,10 @@ class Steps:
         busy = [start for start, plan in zip(starts, plans, strict=True) if plan["pieces"].any()] or starts[:1]
         most = PHOTO_PREVIEWS if self.method.options.photos else PREVIEWS
         previews = [busy[n] for n in spread(len(busy), most * self.previews)]
-        key = digest(item.frames, looks, *(job.key for job in item.jobs), *(a for plan in plans for a in plan.values()))
+        options = self.method.options.for_steps(RENDER)
+        key = digest(
+            item.frames, looks, options, *(job.key for job in item.jobs), *(a for plan in plans for a in plan.values())
+        )
         item.layer = Layer(key=key, first_piece=0, pieces=len(looks), starts=tuple(starts), previews=tuple(previews))
         folder = data_folder(self.out, key)
         save_arrays(folder / INDEX, {"frames": item.frames, "looks": looks.astype(np.float32)})

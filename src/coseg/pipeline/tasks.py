@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from coseg.files import Array, Arrays, digest
@@ -12,14 +13,15 @@ from coseg.media.scan import scan
 from coseg.media.source import Scan, Source
 from coseg.methods.base import Analysis, Clip, Method, Summary
 from coseg.pipeline.cache import Cache
-from coseg.pipeline.chunks import Chunk
+from coseg.pipeline.chunks import Chunk, Shot
 from coseg.report.previews import write_preview, write_thumbnails
 from coseg.result.layers import StoredChunk, chunk_path, load_chunk
 from coseg.result.record import Span
 from coseg.result.runs import Runs
+from coseg.result.snapshot import PerFrame
 from coseg.vision.regions import enlarge_labels
 
-SCAN_VERSION = 1
+SCAN_VERSION = 2
 DETAIL = "detail."
 
 
@@ -46,16 +48,23 @@ class ChunkJob:
     settings: str  # a key of all that the analysis depends on besides the chunk
     cache: Cache
     chunk: Chunk
-    questions: tuple[Arrays, ...] = ()
+    shot: Shot | None = None
+    requests: tuple[Arrays, ...] = ()
 
     @property
     def key(self) -> str:
-        return digest(
-            self.settings, self.chunk.key, *(part for each in self.questions for part in chain(*each.items()))
-        )
+        requests = (part for each in self.requests for part in chain(*each.items()))
+        return digest(self.settings, self.method.key, self.chunk.key, self.shot and self.shot.key, *requests)
+
+    def surveyed(self) -> Arrays:
+        shot = self.shot
+        if shot is None:
+            return {}
+        key = digest("shot", self.method.version, self.method.options.photos, shot.key)
+        return self.cache.fetch(key, lambda: self.method.survey(shot.pictures()))
 
     def clip(self) -> Clip:
-        return self.chunk.clip(self.method.longest)
+        return self.chunk.clip(self.method.longest, self.surveyed())
 
     def analysis(self) -> Analysis:
         arrays = self.cache.fetch(self.key, self._analyse)
@@ -63,17 +72,21 @@ class ChunkJob:
         return Analysis({name: value for name, value in arrays.items() if not name.startswith(DETAIL)}, detail)
 
     def _analyse(self) -> Arrays:
-        if not self.questions:
+        if not self.requests:
             analysis = self.method.analyse(self.clip())
         else:
-            earlier = replace(self, questions=self.questions[:-1]).analysis()
-            analysis = self.method.revise(self.clip(), earlier, self.questions[-1])
+            earlier = replace(self, requests=self.requests[:-1]).analysis()
+            analysis = self.method.revise(self.clip(), earlier, self.requests[-1])
         return {**analysis.summary, **{DETAIL + name: value for name, value in analysis.detail.items()}}
 
 
 def sample(job: ChunkJob) -> Array:
     key = digest("sample", job.key)
     return job.cache.fetch(key, lambda: {"samples": job.method.sample(job.clip())})["samples"]
+
+
+def survey_shot(job: ChunkJob) -> None:
+    job.surveyed()
 
 
 def analyse(job: ChunkJob) -> Summary:
@@ -107,12 +120,13 @@ def store_nothing(layer: Path, chunk: Chunk) -> list[Span]:
 def store(layer: Path, chunk: Chunk, clip: Clip, labels: Iterable[Array], preview: bool) -> list[Span]:
     """Write a chunk's files, the masks last: where they exist, the rest does."""
     own = slice(int(chunk.continues), None)
-    small = [Runs.of(image) for image in labels][own]
+    drawn, pictures = [Runs.of(image) for image in labels][own], clip.pictures[own]
     frames = chunk.start + np.flatnonzero(np.diff(chunk.shown, prepend=-1))
-    write_thumbnails(layer, chunk.start, clip.pictures[own], small)
+    fitted = PerFrame(len(pictures), lambda place: cv2.resize(pictures[place], drawn[0].shape[::-1]))
+    write_thumbnails(layer, chunk.start, fitted, drawn)
     if preview:
-        write_preview(layer, frames.tolist(), chunk.interval, clip.pictures[own], small)
-    full = [runs if runs.shape == chunk.shape else Runs.of(enlarge_labels(runs.image(), chunk.shape)) for runs in small]
+        write_preview(layer, frames.tolist(), chunk.interval, pictures, drawn)
+    full = [runs if runs.shape == chunk.shape else Runs.of(enlarge_labels(runs.image(), chunk.shape)) for runs in drawn]
     stored = StoredChunk(full, chunk.shown - own.start)
     stored.save(chunk_path(layer, chunk.start))
     return stored.spans(chunk.start)

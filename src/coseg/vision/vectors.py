@@ -6,6 +6,7 @@ from coseg.files import Array
 
 
 def unit(vectors: Array) -> Array:
+    vectors = vectors.astype(np.float32) if vectors.dtype == np.int8 else vectors
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
 
 
@@ -36,3 +37,8 @@ def ridge(inputs: Array, targets: Array, weights: Array, penalty: float) -> Arra
     """The coefficients of a weighted least-squares fit that are held small by `penalty`."""
     weighted = inputs.T * weights
     return np.asarray(np.linalg.solve(weighted @ inputs + penalty * np.eye(inputs.shape[1]), weighted @ targets))
+
+
+def quantised(vectors: Array) -> Array:
+    """Unit vectors in a byte a number; `unit` brings them back."""
+    return np.asarray(np.rint(127 * vectors / np.abs(vectors).max(-1, keepdims=True, initial=1e-9)), np.int8)

@@ -1,143 +1,82 @@
-"""The seven steps of `hybrid`, as the pipeline's three."""
+"""`hybrid`, as the pipeline's steps: a finder of objects, linking, painting, and scenery if it is asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from coseg.files import Array, Arrays
-from coseg.methods.base import Analysis, Clip, Footage, Known, Linked, Linking, Method
-from coseg.methods.classes import find_classes
-from coseg.methods.hybrid.carrying import carry
-from coseg.methods.hybrid.cues import gather_cues, own_motion
-from coseg.methods.hybrid.discovery import Discovery
-from coseg.methods.hybrid.fragments import gather_objects
-from coseg.methods.hybrid.keyframes import EFFORTS, Effort, Keyframes
-from coseg.methods.hybrid.packing import pack, unpack
-from coseg.methods.hybrid.parting import as_question, lessons, own_lessons
-from coseg.methods.hybrid.photos import guesses, kinds_of, teachings
-from coseg.methods.hybrid.revising import revise
-from coseg.methods.hybrid.spares import wanted_spares, with_spares
-from coseg.methods.hybrid.tracks import SURE, Track, join_streams, loose_ends
-from coseg.methods.hybrid.zoom import sharpened
-from coseg.methods.looks import LOOK
-from coseg.vision.regions import box_of, resample
-
-ALONE = 0.4  # the mean cosine to a class under which a track is better off in a new one
-
-Question = tuple[int, int, Arrays]  # with the video and the chunk that it is for
-
-
-def _among_photos(videos: Sequence[Footage], turn: int) -> Iterator[Question]:
-    places = [(video, chunk) for video, footage in enumerate(videos) for chunk in range(len(footage))]
-    if places and turn < 2:
-        questions = (guesses, teachings)[turn]([videos[video][chunk] for video, chunk in places])
-        yield from ((*place, question) for place, question in zip(places, questions, strict=True))
-
-
-def _within_videos(videos: Sequence[Footage], turn: int) -> Iterator[Question]:
-    for video, footage in enumerate(videos):
-        yield from ((video, chunk, question) for chunk, question in loose_ends(footage).items())
-        if turn == 1:
-            yield from ((video, chunk, as_question(stream, [own])) for chunk, stream, own in own_lessons(footage))
+from coseg.media.region import Region
+from coseg.methods.base import Analysis, Clip, Footage, Known, Linking, Method
+from coseg.methods.hybrid import scenery
+from coseg.methods.hybrid.context import Context, region_mask
+from coseg.methods.hybrid.finder import Finder
+from coseg.methods.hybrid.linking import entries_of, linked
+from coseg.methods.hybrid.painting import paint
+from coseg.methods.hybrid.photos import PhotoFinder, shows_one_view
+from coseg.methods.hybrid.scorer import Scorer
+from coseg.methods.hybrid.settings import QUALITIES, Settings
+from coseg.methods.hybrid.sources.detector import outline
+from coseg.methods.hybrid.storing import restore
+from coseg.methods.hybrid.video import VideoFinder
+from coseg.methods.records import pack
+from coseg.options import Options
+from coseg.vision.background import find_background
 
 
 class Hybrid(Method):
-    version = 1
-    longest = 854
+    version = 2
+    longest = 1024
     skips_still = True
+    surveys_shots = True
 
-    @property
-    def effort(self) -> Effort:
-        return EFFORTS[self.options.quality]
+    def __init__(self, options: Options, settings: Settings | None = None, scorer: Scorer | None = None) -> None:
+        super().__init__(options)
+        self.settings = settings or QUALITIES[options.quality]
+        scorer = scorer or Scorer.fitted()
+        self.key = repr((self.settings, scorer))
+        self.region = Region.parse(options.region) if options.region else None
+        video = VideoFinder(self.settings, options, scorer)
+        self.finder: Finder = PhotoFinder(video) if options.photos else video
+
+    def context(self, clip: Clip) -> Context:
+        return Context(clip, self.networks, self.settings, region_mask(self.region, clip))
+
+    def survey(self, pictures: Sequence[Array]) -> Arrays:
+        background = find_background(pictures)
+        if background and self.options.photos and not shows_one_view(pictures, background):
+            return {}
+        return pack(background)
 
     def analyse(self, clip: Clip) -> Analysis:
-        keyframes = Keyframes.of(self.networks, clip, self.effort)
-        scouts = keyframes.scouts()
-        if self.options.photos:  # their objects are found by questions
-            analysis = pack(keyframes, objects := [])
-            analysis.summary.update(kinds_of(scouts[0]))
-        else:
-            cues = gather_cues(list(scouts.values()), [own_motion(clip.pictures, key) for key in scouts])
-            objects = gather_objects(discovery := Discovery(keyframes, dict(zip(scouts, cues, strict=True))))
-            analysis = with_spares(pack(keyframes, objects), keyframes, discovery.spares())
-        if self.options.scene:
-            from coseg.methods.hybrid.scenery import with_scenery  # it needs numba, which is slow to load
+        context = self.context(clip)
+        analysis = self.finder.analyse(context)
+        return scenery.analyse(context, analysis) if self.options.scene else analysis
 
-            return with_scenery(analysis, keyframes, scouts, objects)
-        return analysis
+    def requests(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
+        requests: dict[tuple[int, int], Arrays] = {}
+        for video, chunk, request in self.finder.requests(videos, known, turn):
+            requests.setdefault((video, chunk), {}).update(request)
+        return requests
 
-    def _tracks(self, videos: Sequence[Footage]) -> list[tuple[int, Track]]:
-        rejoin = not self.options.photos
-        return [(video, track) for video, footage in enumerate(videos) for track in join_streams(footage, rejoin)]
-
-    @staticmethod
-    def _classes(tracks: Sequence[tuple[int, Track]], known: Known, count: int | None) -> tuple[Array, Array]:
-        looks = np.array([track.weighed_look for _, track in tracks], np.float32).reshape(-1, LOOK)
-        weights = np.array([track.confidence_sum for _, track in tracks])
-        return looks, find_classes(looks, weights, known, ALONE, count)
-
-    def questions(self, videos: Sequence[Footage], known: Known, turn: int) -> dict[tuple[int, int], Arrays]:
-        questions: dict[tuple[int, int], Arrays] = {}
-        if self.options.photos:
-            asked = _among_photos(videos, turn)
-        else:
-            asked = _within_videos(videos, turn) if turn else self._across_videos(videos, known)
-        for video, chunk, question in asked:
-            if question:
-                questions.setdefault((video, chunk), {}).update(question)
-        return questions
-
-    def _across_videos(self, videos: Sequence[Footage], known: Known) -> Iterator[Question]:
-        tracks = [each for each in self._tracks(videos) if each[1].confidence >= SURE]
-        looks, groups = self._classes(tracks, Known(), None)
-        kinds = [looks[groups == group].mean(0) for group in np.unique(groups)]
-        means = np.array([*kinds, *(known.sums / known.counts[:, None])], np.float32).reshape(-1, LOOK)
-        for video, footage in enumerate(videos):
-            yield from ((video, chunk, wanted_spares(summary, means)) for chunk, summary in enumerate(footage))
-        for place, apt in (lessons(videos, tracks, groups) if tracks else {}).items():
-            video, track = tracks[place]
-            yield from ((video, chunk, as_question(stream, apt)) for chunk, stream in track.members)
-
-    def revise(self, clip: Clip, analysis: Analysis, question: Arrays) -> Analysis:
-        keyframes = replace(Keyframes.of(self.networks, clip, self.effort), keys=analysis.detail["keys"].tolist())
-        return revise(keyframes, analysis, question)
+    def revise(self, clip: Clip, analysis: Analysis, request: Arrays) -> Analysis:
+        return self.finder.revise(self.context(clip), analysis, request)
 
     def link(self, videos: Sequence[Footage], known: Known) -> Linking:
-        tracks = self._tracks(videos)
-        looks, groups = self._classes(tracks, known, self.options.classes)
-        confidence = np.array([track.confidence for _, track in tracks])
-        bounds = np.searchsorted([video for video, _ in tracks], np.arange(len(videos) + 1))
-        linked = []
-        for footage, rows in zip(videos, map(slice, bounds[:-1], bounds[1:]), strict=True):
-            plans = [{"pieces": np.zeros(len(summary["looks"]), np.int32)} for summary in footage]
-            for piece, (_, track) in enumerate(tracks[rows], 1):
-                for chunk, stream in track.members:
-                    plans[chunk]["pieces"][stream] = piece
-            linked.append(Linked(groups[rows], confidence[rows], looks[rows], plans))
-        if self.options.scene:
-            from coseg.methods.hybrid.scenery import link_scenery
-
-            linked = list(link_scenery(videos, linked, known))
-        return Linking(linked)
+        entries, _ = entries_of(videos, known, self.settings, self.options)
+        objects = [linked(footage, own) for footage, own in zip(videos, entries, strict=True)]
+        return Linking(list(scenery.link(videos, objects, known)) if self.options.scene else objects)
 
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
-        keys = analysis.detail["keys"].tolist()
-        streams = list(zip(plan["pieces"].tolist(), (found.stream for found in unpack(analysis)), strict=False))
-
-        def masks(key: int) -> dict[int, Array]:
-            logits = {piece: resample(stream[key].logits, clip.shape) for piece, stream in streams if key in stream}
-            return {piece: self._closer(clip.pictures[key], own) for piece, own in logits.items() if own.max() > 0}
-
-        objects = carry(clip.pictures, keys, map(masks, keys), self.effort.flow_side)
-        if self.options.scene:
-            from coseg.methods.hybrid.scenery import paint_scenery
-
-            scenery = paint_scenery(clip, analysis, plan["pieces"][len(streams) :])
-            return (np.where(front > 0, front, behind) for front, behind in zip(objects, scenery, strict=True))
-        return objects
-
-    def _closer(self, picture: Array, logits: Array) -> Array:
-        left, top, right, bottom = box_of(logits > 0)
-        is_small = (right - left) * (bottom - top) < self.effort.small**2 * logits.size
-        return sharpened(self.networks, picture, logits, self.effort.zoom) if is_small else logits
+        context = self.context(clip)
+        tracklets = restore(analysis)
+        pieces = {each: int(piece) for each, piece in zip(tracklets, plan["pieces"], strict=False) if piece}
+        outline(context, [each for each in pieces if not each.is_outlined])
+        suggested = {each for each, flag in zip(tracklets, plan["suggested"], strict=True) if flag}
+        layers = [{t: piece for t, piece in pieces.items() if (t in suggested) == behind} for behind in (False, True)]
+        if not self.options.scene:
+            return paint(context, layers)
+        grounds = scenery.paint(context, analysis, plan["pieces"][len(tracklets) :])
+        return (
+            np.where(front > 0, front, ground)
+            for front, ground in zip(paint(context, layers[:1]), grounds, strict=True)
+        )

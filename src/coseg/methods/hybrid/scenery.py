@@ -1,27 +1,30 @@
 """`--scene`: classes for the background too, from the kinds of patch in all videos."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import cv2
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from coseg.files import Array
-from coseg.methods.base import Analysis, Clip, Footage, Known, Linked
+from coseg.media.source import fit
+from coseg.methods.base import Analysis, Footage, Known, Linked
 from coseg.methods.classes import find_classes
-from coseg.methods.hybrid.carrying import carried_along
-from coseg.methods.hybrid.keyframes import Keyframes
-from coseg.methods.hybrid.packing import Found, restore, shrink
-from coseg.methods.hybrid.proposals import ask
-from coseg.methods.papers import reduced
-from coseg.models.networks import INSIDE, Description
+from coseg.methods.embedding import EMBEDDING
+from coseg.methods.hybrid.classing import METRIC, widened, with_vote
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.outlining import whole_view
+from coseg.methods.hybrid.propagation import propagated
+from coseg.methods.hybrid.storing import restore
+from coseg.methods.prompts import ask
+from coseg.methods.records import pack, read
+from coseg.models.networks import INSIDE
 from coseg.vision.colours import COLOURS, colour_codes
 from coseg.vision.flow import grey, pixel_grid
 from coseg.vision.regions import iou, resample, resample_labels
-from coseg.vision.superpixels import means, superpixels
-from coseg.vision.vectors import prototypes, sum_by, unit
+from coseg.vision.vectors import prototypes, quantised, spread, sum_by, unit
 
 KINDS = 24  # of patch in a chunk
 PROMPTS = 7  # along each side of a picture
@@ -32,19 +35,36 @@ ALONE = 0.37  # the mean cosine to a class under which a kind is better off in a
 OWNED = 0.2  # the share of a class of scenery that objects cover, from which it is theirs
 COLOUR_WEIGHT = 0.1  # of a colour's log-likelihood in a class, against a cosine
 SUPERPIXELS, SIDE = 900, 428
+# Grass and gravel have much the same patches, so being green or not is a vote, under ids that the detector never gives.
+GREEN, NOT_GREEN, VOTES = 12, 26, 0.06
 
 
-def _regions(keyframes: Keyframes, key: int) -> list[Array]:
+@dataclass(frozen=True)
+class Scenery:
+    """A chunk's kinds of patch."""
+
+    kinds: Array
+    counts: Array
+    green: Array
+    cover: Array  # (objects, kinds): the patches of each that an object covers
+    owners: Array  # the embeddings of those objects
+
+
+@dataclass(frozen=True)
+class SceneryMaps:
+    indices: Array  # of the pictures that were described
+    similarities: Array  # (pictures, rows, columns, kinds) in 127ths
+
+
+def _regions(context: Context, index: int) -> list[Array]:
     """SAM's masks for a grid of points, the smaller cut out of the larger."""
-    places = ((np.arange(PROMPTS) + 0.5) / PROMPTS).tolist()
-    rivals = [
-        each for x in places for y in places for each in ask(keyframes.networks, keyframes[key], [(x, y, INSIDE)])
-    ]
+    view, places = whole_view(context, index), ((np.arange(PROMPTS) + 0.5) / PROMPTS).tolist()
+    rivals = [each for x in places for y in places for each in ask(context.networks, view.embedding, [(x, y, INSIDE)])]
     masks: list[Array] = []
     for rival in sorted(rivals, key=lambda rival: -rival.quality):
         if rival.quality > LEAST_QUALITY and all(iou(rival.mask, mask) < SAME_REGION for mask in masks):
             masks.append(rival.mask)
-    labels = np.zeros(keyframes.cells, int)
+    labels = np.zeros(view.cells, int)
     for number, mask in enumerate(sorted(masks, key=np.count_nonzero, reverse=True), 1):
         labels[mask] = number
     return [labels == number for number in np.unique(labels[labels > 0])]
@@ -57,28 +77,32 @@ def _pooled(patches: Array, regions: Sequence[Array]) -> Array:
     return unit((1 - REGION_SHARE) * patches + REGION_SHARE * pooled).astype(np.float32)
 
 
-def with_scenery(
-    analysis: Analysis, keyframes: Keyframes, scouts: Mapping[int, Description], objects: Sequence[Found]
-) -> Analysis:
-    context = CONTEXT_SHARE * np.mean([each.patches for each in scouts.values()], axis=(0, 1, 2))
-    patches = np.array([_pooled(unit(each.patches - context), _regions(keyframes, k)) for k, each in scouts.items()])
+def analyse(context: Context, analysis: Analysis) -> Analysis:
+    """`analysis` with the chunk's scenery."""
+    indices = [context.keys[place] for place in spread(len(context.keys), len(context.keys) // 2 + 1)]
+    descriptions = context.describe(indices)
+    mean = CONTEXT_SHARE * np.mean([each.patches for each in descriptions.values()], axis=(0, 1, 2))
+    patches = np.array(
+        [_pooled(unit(descriptions[index].patches - mean), _regions(context, index)) for index in indices]
+    )
     kinds = prototypes(patches.reshape(-1, patches.shape[-1]), KINDS)
-    likeness = patches @ kinds.T
-    members = dict(zip(scouts, likeness.argmax(-1), strict=True))
+    similarities = patches @ kinds.T
+    members = similarities.argmax(-1)
+    objects = [each for each in restore(analysis) if each.score >= context.settings.accepted and each.appearance]
     cover = np.zeros((len(objects), KINDS))
-    for row, found in zip(cover, objects, strict=True):
-        for key in found.stream.keys() & scouts.keys():
-            row += np.bincount(members[key].ravel(), resample(found.stream[key].mask, patches.shape[1:]).ravel(), KINDS)
-    counts = np.bincount(likeness.argmax(-1).ravel(), minlength=KINDS)
-    likeness[..., cover.sum(0) > counts / 2] = -1  # what is left of an object's own kind is a halo around it
-    summary = {
-        "scenery": shrink(kinds),
-        "scenery_counts": counts,
-        "scenery_cover": cover,
-        "scenery_owners": analysis.summary["looks"],  # as they are now, since questions may change the objects
-    }
-    detail = {"scouts": np.array(list(scouts)), "scenery": np.rint(127 * likeness).astype(np.int8)}
-    return Analysis(analysis.summary | summary, analysis.detail | detail)
+    for row, tracklet in zip(cover, objects, strict=True):
+        for index, own in zip(indices, members, strict=True):
+            if index in tracklet.candidates:
+                row += np.bincount(own[context.cells([tracklet.candidates[index].mask], own.shape)], minlength=KINDS)
+    counts = np.bincount(members.ravel(), minlength=KINDS)
+    similarities[..., cover.sum(0) > counts / 2] = -1  # what is left of an object's own kind is a halo around it
+    colours = np.array([context.crop(index, context.whole, members.shape[:0:-1]) for index in indices], float)
+    red, green, blue = sum_by(members.ravel(), colours.reshape(-1, 3), KINDS).T
+    owners = np.reshape([each.appearance.embedding for each in objects if each.appearance], (-1, EMBEDDING))
+    scenery = Scenery(quantised(kinds), counts, (green > 0.95 * red) & (green > 1.1 * blue), cover, owners)
+    return analysis.adding(
+        pack(scenery), pack(SceneryMaps(np.array(indices), np.rint(127 * similarities).astype(np.int8)))
+    )
 
 
 def _heirs(videos: Sequence[Footage], linked: Sequence[Linked], groups: Array, counts: Array) -> dict[int, int]:
@@ -86,45 +110,59 @@ def _heirs(videos: Sequence[Footage], linked: Sequence[Linked], groups: Array, c
     covered: Counter[tuple[int, int]] = Counter()
     chunks = ((summary, objects) for footage, objects in zip(videos, linked, strict=True) for summary in footage)
     for (summary, objects), own in zip(chunks, groups.reshape(-1, KINDS), strict=True):
-        for look, cover in zip(summary["scenery_owners"], summary["scenery_cover"], strict=True):
-            owner = int(objects.groups[(objects.looks @ look).argmax()])
+        scenery = read(Scenery, summary.arrays)
+        for embedding, cover in zip(scenery.owners, scenery.cover, strict=True) if len(objects.groups) else ():
+            owner = int(objects.groups[(objects.looks[:, :EMBEDDING] @ embedding).argmax()])
             for group, patches in zip(own.tolist(), cover.tolist(), strict=True):
                 covered[group, owner] += patches
     totals = np.bincount(groups, counts)
-    return {group: owner for (group, owner), n in covered.most_common()[::-1] if n >= OWNED * totals[group]}
+    return {
+        group: owner for (group, owner), n in covered.most_common()[::-1] if owner >= 0 and n >= OWNED * totals[group]
+    }
 
 
-def link_scenery(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> Iterator[Linked]:
+def link(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> Iterator[Linked]:
     """Each video's objects, and after them a piece for each class of scenery that it has."""
-    chunks = [summary for footage in videos for summary in footage]
-    kinds = restore(np.concatenate([summary["scenery"] for summary in chunks]))
-    looks = unit(np.hstack([kinds, kinds]))  # as wide as an object's look
-    counts = np.concatenate([summary["scenery_counts"] for summary in chunks]) + 1e-3
-    groups = find_classes(looks, counts, known, ALONE)
+    chunks = [read(Scenery, summary.arrays) for footage in videos for summary in footage]
+    kinds, green = (
+        unit(np.concatenate([each.kinds for each in chunks])),
+        np.concatenate([each.green for each in chunks]),
+    )
+    embeddings = unit(np.hstack([kinds, kinds]))  # as wide as an object's
+    vectors = np.array(
+        [with_vote(e, GREEN if g else NOT_GREEN, 1, VOTES) for e, g in zip(embeddings, green, strict=True)]
+    )
+    counts = np.concatenate([each.counts for each in chunks]) + 1e-3
+    groups = find_classes(vectors, counts, widened(known), ALONE + VOTES, metric=METRIC)
     groups[groups >= len(known)] += 1 + max(each.groups.max(initial=0) for each in linked)
     for group, heir in _heirs(videos, linked, groups, counts).items():
-        looks[groups == group] = unit(np.concatenate([each.looks[each.groups == heir] for each in linked]).sum(0))
+        vectors[groups == group] = np.concatenate([each.looks[each.groups == heir] for each in linked]).mean(0)
         groups[groups == group] = heir
     start = 0
     for footage, objects in zip(videos, linked, strict=True):
         own = slice(start, start := start + KINDS * len(footage))
         classes, pieces = np.unique(groups[own], return_inverse=True)
-        sums = sum_by(pieces, looks[own] * counts[own, None], len(classes))
-        agreement = np.linalg.norm(sums, axis=1) / np.bincount(pieces, counts[own])
+        sums = sum_by(pieces, vectors[own] * counts[own, None], len(classes))
+        means = sums / np.bincount(pieces, counts[own])[:, None]
+        agreement = np.minimum(np.linalg.norm(means[:, :EMBEDDING], axis=1), 1)
+        means[:, :EMBEDDING] = unit(means[:, :EMBEDDING])
         numbers = (1 + len(objects.groups) + pieces).reshape(-1, KINDS)
         yield replace(
             objects,
             groups=np.concatenate([objects.groups, classes]),
             confidence=np.concatenate([objects.confidence, agreement]),
-            looks=np.concatenate([objects.looks, unit(sums)]),
+            looks=np.concatenate([objects.looks, means]),
             plans=[
-                {"pieces": np.append(plan["pieces"], each)} for plan, each in zip(objects.plans, numbers, strict=True)
+                plan | {"pieces": np.append(plan["pieces"], each)}
+                for plan, each in zip(objects.plans, numbers, strict=True)
             ],
         )
 
 
 def _at(maps: Array, places: Array, shape: tuple[int, ...]) -> Array:
     """(N, classes): maps over a picture's patches, at N (x, y) in a picture of `shape`."""
+    from scipy.ndimage import map_coordinates
+
     rows_and_columns = ((places[:, ::-1] + 0.5) / shape[:2] * maps.shape[:2] - 0.5).T
     return np.stack([map_coordinates(m, rows_and_columns, order=1, mode="nearest") for m in maps.transpose(2, 0, 1)], 1)
 
@@ -132,37 +170,41 @@ def _at(maps: Array, places: Array, shape: tuple[int, ...]) -> Array:
 def _colour_scores(pictures: Sequence[Array], maps: Array) -> Array:
     """(colours, classes), from the pixels that each class has, which are then chosen again with their colour."""
     places, classes = pixel_grid(*pictures[0].shape[:2])[::2, ::2].reshape(-1, 2), maps.shape[-1]
-    likeness = np.concatenate([_at(each, places, pictures[0].shape) for each in maps])
+    similarity = np.concatenate([_at(each, places, pictures[0].shape) for each in maps])
     codes = np.concatenate([colour_codes(picture)[::2, ::2].ravel() for picture in pictures]).astype(int)
     scores = np.zeros((COLOURS, classes), np.float32)
     for _ in range(2):
-        counts = np.bincount(codes * classes + (likeness + scores[codes]).argmax(1), minlength=scores.size)
+        counts = np.bincount(codes * classes + (similarity + scores[codes]).argmax(1), minlength=scores.size)
         shares = counts.reshape(scores.shape) / np.maximum(counts.reshape(scores.shape).sum(0), 1)
         scores[:] = COLOUR_WEIGHT * np.log(shares + 1e-4)
     return scores
 
 
-def _origins(pictures: Sequence[Array], scouts: Sequence[int]) -> Iterator[list[tuple[int, float, Array]]]:
-    """For each picture, the scouted ones before and after: which, its weight, and where each pixel is in it."""
+def _origins(pictures: Sequence[Array], described: Sequence[int]) -> Iterator[list[tuple[int, float, Array]]]:
+    """For each picture, the described ones before and after: which, its weight, and where each pixel is in it."""
     grid = pixel_grid(*pictures[0].shape[:2])
     yield [(0, 1.0, grid)]
-    for number, (first, last) in enumerate(pairwise(scouts)):
+    for number, (first, last) in enumerate(pairwise(described)):
         greys = [grey(picture) for picture in pictures[first : last + 1]]
-        forwards, backwards = carried_along(greys[:-1], grid), carried_along(greys[:0:-1], grid)[::-1]
+        forwards, backwards = propagated(greys[:-1], grid), propagated(greys[:0:-1], grid)[::-1]
         for step, (earlier, later) in enumerate(zip(forwards, backwards, strict=True), 1):
             yield [(number, 1 - step / (last - first), earlier), (number + 1, step / (last - first), later)]
         yield [(number + 1, 1.0, grid)]
 
 
-def paint_scenery(clip: Clip, analysis: Analysis, pieces: Array) -> Iterator[Array]:
-    """Each superpixel takes the piece that its colour, and its patches in the scouted pictures, are most like."""
-    scouts, likeness, numbers = analysis.detail["scouts"].tolist(), analysis.detail["scenery"], np.unique(pieces)
-    maps = np.stack([likeness[..., pieces == number].max(-1) for number in numbers], axis=-1) / np.float32(127)
-    pictures = [reduced(picture, SIDE) for picture in clip.pictures]
-    colours = _colour_scores([pictures[scout] for scout in scouts], maps)
-    for picture, origins in zip(pictures, _origins(pictures, scouts), strict=True):
+def paint(context: Context, analysis: Analysis, pieces: Array) -> Iterator[Array]:
+    """Each superpixel takes the piece that its colour, and its patches in the described pictures, are most like."""
+    from coseg.vision.superpixels import means, superpixels  # numba is slow to load
+
+    stored, numbers = read(SceneryMaps, analysis.detail), np.unique(pieces)
+    described = stored.indices.tolist()
+    maps = np.stack([stored.similarities[..., pieces == number].max(-1) for number in numbers], -1) / np.float32(127)
+    size = fit(context.clip.shape[::-1], SIDE)
+    pictures = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in context.pictures]
+    colours = _colour_scores([pictures[index] for index in described], maps)
+    for picture, origins in zip(pictures, _origins(pictures, described), strict=True):
         regions = superpixels(picture, SUPERPIXELS)
         scores = means(regions, colours[colour_codes(picture)])
-        for scout, weight, places in origins:
-            scores += weight * _at(maps[scout], means(regions, places), picture.shape)
-        yield resample_labels(numbers[scores.argmax(1)][regions], clip.shape)
+        for index, weight, places in origins:
+            scores += weight * _at(maps[index], means(regions, places), picture.shape)
+        yield resample_labels(numbers[scores.argmax(1)][regions], context.shape)

@@ -1,0 +1,170 @@
+"""What the scorer knows of a tracklet. Nothing here depends on the kind of object, or on a picture's size."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coseg.files import Array
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.cues import Cues
+from coseg.methods.hybrid.tracklets import Contrast, Source, Tracklet, size_of
+from coseg.vision.background import Change, edge_strength
+from coseg.vision.flow import grey
+from coseg.vision.masks import Mask, rounded, touches
+from coseg.vision.regions import dilate, grow, share_inside, within
+from coseg.vision.vectors import spread
+
+MOVERS = frozenset((*range(1, 10), *range(16, 26)))  # COCO's people, vehicles and animals
+SAMPLES = 5  # pictures in which a tracklet is measured
+
+
+class Features(NamedTuple):
+    from_change: float
+    from_detector: float
+    still_camera: float
+    detection: float  # the detector's mean probability
+    mover: float  # the same, if its label is of a kind that moves by itself
+    predicted_iou: float
+    size: float  # log of its area over the picture's
+    pixels: float  # log of its area
+    seconds: float  # log of the time for which it is seen
+    presence: float  # the share of the chunk in which it is seen
+    at_edge: float
+    off_centre: float
+    travel: float  # log of the distance that it covers, in its own sizes
+    smoothness: float  # of its path
+    steadiness: float  # the IoU of its shapes in successive pictures
+    motion: float  # against the camera's
+    attention: float
+    like_border: float
+    evidence: float
+    relative_evidence: float  # over the chunk's strongest
+    changed: float
+    strength: float
+    noise: float
+    surroundings: float
+    edge: float
+    texture: float
+    attached: float  # the share of its pictures in which it touches an object that was found before it
+    relative_size: float  # log of its area over the largest such object's, if it is the smaller
+    company: float  # 1 if there is such an object
+
+    @property
+    def moves(self) -> bool:
+        return self.travel > np.log(0.6) if self.still_camera else self.motion > 0.4
+
+
+def contrast_of(mask: Mask, picture: Array, change: Change) -> Contrast:
+    room = 2 + round(0.15 * mask.area**0.5)
+    window = grow(mask.box, room, room, picture.shape)
+    inside, part = mask.pixels_in(window), within(window)
+    if not inside.any():
+        return Contrast()
+    changed, threshold = change.foreground[part], float(change.threshold[part][inside].mean())
+    around = dilate(inside, room) & ~dilate(inside, 1)
+    here, behind = (grey(each[part])[inside].astype(np.float32) for each in (picture, change.background))
+    here, behind = here - here.mean(), behind - behind.mean()
+    return Contrast(
+        changed=float(changed[inside].mean()),
+        strength=float(np.log(0.5 + change.difference[part][inside].mean() / threshold)),
+        noise=float(np.log(threshold / 10)),
+        surroundings=share_inside(around, changed),
+        edge=float(np.log((edge_strength(picture, mask) + 4) / (edge_strength(change.background, mask) + 4))),
+        texture=float(here @ behind / np.sqrt((here @ here + len(here)) * (behind @ behind + len(here)))),
+    )
+
+
+def _sampled(indices: Sequence[int]) -> list[int]:
+    return [indices[place] for place in spread(len(indices), SAMPLES)]
+
+
+def _contrast(context: Context, tracklet: Tracklet) -> Contrast:
+    measured = [each.contrast for each in tracklet.candidates.values() if each.contrast]
+    for index in () if measured else _sampled(tracklet.indices):
+        if change := context.change(index):
+            mask, window = tracklet.candidates[index].mask, tracklet.candidates[index].mask.window
+            reduced = Mask(rounded(np.multiply(window, context.scale)), mask.logits)
+            measured.append(contrast_of(reduced, context.pictures[index], change))
+    return Contrast(*np.mean(measured, axis=0).tolist()) if measured else Contrast()
+
+
+def _motion(context: Context, tracklet: Tracklet) -> float:
+    keys = _sampled([key for key in context.keys if key in tracklet.candidates] or tracklet.indices[:0])
+    return float(np.mean([tracklet.candidates[k].mask.mean_of(context.motion(k), context.shape) for k in keys] or [0]))
+
+
+def _cue(context: Context, tracklet: Tracklet, map_of: Callable[[Cues], Array]) -> float:
+    """A cue's mean in the described pictures that have the tracklet. With none, the cue is taken for 0."""
+    shown = [(tracklet.candidates[i].mask, cues) for i, cues in context.cues.items() if i in tracklet.candidates]
+    return float(np.mean([mask.mean_of(map_of(cues), context.shape) for mask, cues in shown] or [0]))
+
+
+def box_activity(context: Context, tracklet: Tracklet) -> float:
+    """A generous guess, from boxes alone, at whether something moves or is the subject."""
+    evidence = _cue(context, tracklet, lambda cues: cues.evidence)
+    return max(evidence, _contrast(context, tracklet).changed if context.background else _motion(context, tracklet) / 2)
+
+
+def _path(tracklet: Tracklet) -> tuple[float, float]:
+    """How far a tracklet gets in its own sizes, and how well each step foretells the next."""
+    centres = np.array([mask.centre for mask in tracklet.masks])
+    size = 1 + np.median([size_of(mask.box) for mask in tracklet.masks])
+    steps = np.diff(centres, axis=0) / np.diff(tracklet.indices)[:, None]
+    lengths = np.linalg.norm(steps, axis=1)
+    smoothness = (steps[1:] * steps[:-1]).sum() / (lengths[1:] @ lengths[:-1] + 0.1 * len(centres))
+    return float(np.linalg.norm(np.ptp(centres, axis=0)) / size), float(smoothness)
+
+
+def _steadiness(tracklet: Tracklet) -> float:
+    masks = tracklet.masks
+    pairs = [(masks[place], masks[place + 1]) for place in spread(len(masks) - 1, 2 * SAMPLES)]
+    return float(np.mean([first.shifted(then.centre - first.centre).iou(then) for first, then in pairs] or [0.6]))
+
+
+def attachment(context: Context, tracklet: Tracklet, other: Tracklet) -> float:
+    """The share of a tracklet's pictures in which it touches another."""
+    reach = context.settings.longest_stride
+    if other.last < tracklet.first or other.first > tracklet.last:
+        return 0.0
+    indices = _sampled(tracklet.indices)
+    room = 2 + round(0.1 * tracklet.area**0.5)
+    pairs = ((tracklet.candidates[index].mask, other.masks_near(index, reach)) for index in indices)
+    return float(np.mean([any(touches(own, mask, room) for mask in masks) for own, masks in pairs]))
+
+
+def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet]) -> Features:
+    """`found` are the objects that were accepted before it."""
+    masks, area, (label, detection) = tracklet.masks, max(1.0, tracklet.area), tracklet.label
+    stride = 1 if tracklet.dense else len(context.pictures) / len(context.keys)
+    seen = len(masks) * stride
+    travel, smoothness = _path(tracklet)
+    evidence = _cue(context, tracklet, lambda cues: cues.evidence)
+    peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
+    offsets = np.array([mask.centre for mask in masks]) / context.shape[::-1] - 0.5
+    return Features(
+        float(tracklet.source == Source.CHANGE),
+        float(tracklet.source == Source.DETECTOR),
+        float(context.background is not None),
+        detection,
+        detection * (label in MOVERS),
+        float(np.mean([each.predicted_iou or 0.8 for each in tracklet.candidates.values()])),
+        float(np.log(area / np.prod(context.shape))),
+        float(np.log(area)),
+        float(np.log(np.clip(seen * context.clip.interval, 0.05, 2))),
+        min(1.0, seen / len(context.pictures)),
+        float(np.mean([context.at_edge(mask.box) for mask in masks])),
+        float(np.linalg.norm(offsets, axis=1).mean()),
+        float(np.log(0.1 + min(travel, 10))) if context.background else 0.0,
+        smoothness,
+        _steadiness(tracklet),
+        _motion(context, tracklet),
+        _cue(context, tracklet, lambda cues: cues.attention),
+        _cue(context, tracklet, lambda cues: cues.like_border),
+        evidence,
+        evidence / max(float(peak), 0.3),
+        *_contrast(context, tracklet),
+        max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
+        float(np.log(area / max([area, *(other.area for other in found)]))),
+        float(bool(found)),
+    )

@@ -1,0 +1,167 @@
+"""Following an object with SAM's memory into the keyframes in which its source did not find it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.outlining import View, close_view, whole_view, window_around
+from coseg.methods.hybrid.tracklets import Candidate, Tracklet, masks_in, size_of, velocity_at
+from coseg.methods.prompts import SMALLEST, Proposal
+from coseg.models.networks import PROMPTED_AGE, Memory, Window
+from coseg.vision.masks import Mask, hull, intersection
+from coseg.vision.regions import Box, box_of, grow, within
+
+MARGIN = 0.5  # around the expected box, as a share of its size
+MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to whatever covers the object
+MOST_MISSES = 3  # keyframes for which a hidden object is looked for
+TAKEN = 0.7  # the share of a mask in other objects' from which it is theirs
+
+Memories = Sequence[tuple[Memory, int]]  # each with its age
+
+
+def is_small(context: Context, tracklet: Tracklet) -> bool:
+    """Whether it is followed on crops. A moving camera's jerks can take all but the smallest out of theirs."""
+    size = max(size_of(mask.box) for mask in tracklet.masks)
+    return size < (0.35 if context.background else 0.15) * size_of(context.whole)
+
+
+class Follower:
+    def __init__(self, context: Context, tracklet: Tracklet, others: Sequence[Tracklet], joins: bool = False) -> None:
+        self.context, self.tracklet, self.others, self.joins = context, tracklet, others, joins
+        self.zooms = is_small(context, tracklet)
+
+    def view(self, index: int, box: Box) -> View:
+        if not self.zooms:
+            return whole_view(self.context, index)
+        return close_view(self.context, index, window_around(self.context, box, MARGIN), self.context.settings.zoom)
+
+    def remember(self, view: View, mask: Mask, certain: bool = False) -> Memory:
+        logits = view.logits_of(mask)
+        logits = np.where(logits > 0, 16, -16).astype(np.float32) if certain else logits
+        return self.context.networks.memorise(view.embedding, logits, self._tokens(view, mask, 3))
+
+    @staticmethod
+    def _tokens(view: View, mask: Mask, margin: int) -> Window:
+        """The tokens that cover a mask, and `margin` more on each side."""
+        inside = view.logits_of(mask) > 0
+        if not inside.any():
+            return view.embedding.whole
+        left, top, right, bottom = box_of(inside)
+        box = left // 4, top // 4, -(-right // 4), -(-bottom // 4)
+        return grow(box, margin, margin, (view.cells[0] // 4, view.cells[1] // 4))
+
+    def _recall(self, view: View, tokens: Window, memories: Memories) -> tuple[Candidate | None, bool]:
+        """The object within `tokens`, and whether it reaches a side of them that is not the view's."""
+        answer = self.context.networks.recall(view.embedding, tokens, memories)
+        best = 1 + int(answer.quality[1:].argmax())
+        if answer.presence <= 0 or np.count_nonzero(answer.logits[best] > 0) < SMALLEST:
+            return None, False
+        cells = 4 * tokens[0], 4 * tokens[1], 4 * tokens[2], 4 * tokens[3]
+        logits = np.full(view.cells, -16, np.float32)
+        logits[within(cells)] = answer.logits[best]
+        spills = hull([cells, grow(box_of(logits > 0), 1, 1, view.cells)]) != cells
+        return view.candidate(Proposal(logits, float(answer.quality[best]))), spills
+
+    def find(self, view: View, last: Mask, margin: int, memories: Memories) -> Candidate | None:
+        """The remembered object: near its `last` place, or else anywhere in the view."""
+        tokens = view.embedding.whole if self.zooms else self._tokens(view, last, margin)
+        found, spills = self._recall(view, tokens, memories)
+        # A wider search for what has just left the picture would find a look-alike.
+        if tokens != view.embedding.whole and (spills if found else not self.context.at_edge(last.box)):
+            found, _ = self._recall(view, view.embedding.whole, memories)
+        return found if found and found.mask.area else None
+
+    def _changed(self, index: int, mask: Mask) -> float:
+        """The share of a mask that differs from the background, where there is one."""
+        change = self.context.change(index)
+        return mask.mean_of(change.foreground, self.context.shape) if change else 1.0
+
+    def _is_gone(self, index: int, mask: Mask, least_changed: float) -> bool:
+        """Whether a mask lies outside the picture, on other objects, or on the bare background."""
+        if (
+            np.count_nonzero(mask.pixels_in(intersection(mask.box, self.context.whole) or (0, 0, 0, 0)))
+            < (1 - TAKEN) * mask.area
+        ):
+            return True
+        return mask.share_inside(masks_in(self.others, index)) > TAKEN or self._changed(index, mask) < least_changed
+
+    def _join(self, index: int, mask: Mask) -> bool:
+        """Take over the tracklet that has this mask, if the two never show together: its source had lost the thread."""
+        own = self.tracklet.candidates
+        for other in self.others:
+            is_apart = index in other.candidates and not own.keys() & other.candidates.keys()
+            if is_apart and mask.iou(other.candidates[index].mask) > 0.5:
+                own |= other.candidates
+                other.candidates = {}
+                return True
+        return False
+
+    def follow(self, start: int, keys: Sequence[int], gives_up: Callable[[], bool]) -> None:
+        """From the candidate at `start` through `keys`, until the object is lost or is another's."""
+        if not keys:
+            return
+        candidates, context = self.tracklet.candidates, self.context
+        seed = candidates[start].mask
+        least_changed = 0.5 * self._changed(start, seed)
+        seen, misses, memories = start, 0, list[tuple[Memory, int]]()
+        for key in keys:
+            last = candidates[seen].mask
+            if misses >= (1 if context.at_edge(last.box) else MOST_MISSES):
+                return
+            if context.bursts[key] != context.bursts[start] or gives_up():
+                return
+            misses += 1
+            expected = last.shifted(velocity_at(self.tracklet, seen) * (key - seen)) if self.zooms else last
+            if self.zooms and self._is_gone(key, expected, least_changed):
+                continue
+            if not memories:
+                memories = [(self.remember(self.view(start, seed.box), seed, certain=True), PROMPTED_AGE)]
+            view = self.view(key, expected.box)
+            found = self.find(view, last, 1 + 2 * misses, memories)
+            if found is None or found.mask.area > MOST_GROWTH * max(seed.area, last.area):
+                continue
+            if (self.zooms or context.at_edge(last.box)) and not intersection(
+                found.mask.box, hull([last.box, expected.box])
+            ):
+                continue
+            if self.joins and self._join(key, found.mask):
+                return
+            if not self._is_gone(key, found.mask, least_changed):
+                candidates[key], seen, misses = found, key, 0
+                memories = [memories[0], (self.remember(view, found.mask), 0)]
+
+
+def complete(
+    context: Context,
+    tracklet: Tracklet,
+    others: Sequence[Tracklet],
+    gives_up: Callable[[], bool] = lambda: False,
+    joins: bool = False,
+) -> None:
+    """Give a tracklet the keyframes that it lacks: onwards from each of its stretches, and back from the first."""
+    if not context.settings.following:
+        return
+    follower, candidates = Follower(context, tracklet, others, joins), tracklet.candidates
+
+    def lacking(keys: Iterable[int]) -> list[int]:
+        return list(takewhile(lambda key: key not in candidates, keys))
+
+    given = set(candidates)
+    for start in range(len(context.pictures)):
+        if start in given or (start in candidates and candidates[start].label):  # or one that a join has brought
+            follower.follow(start, lacking(key for key in context.keys if key > start), gives_up)
+    first = tracklet.first
+    follower.follow(first, lacking(key for key in reversed(context.keys) if key < first), gives_up)
+
+
+def find_between(context: Context, tracklet: Tracklet, index: int, ends: Sequence[int]) -> None:
+    """Find a tracklet in a new keyframe, from its masks in the keyframes on either side."""
+    masks = {end: tracklet.candidates[end].mask for end in ends if end in tracklet.candidates}
+    if masks:
+        follower = Follower(context, tracklet, [])
+        memories = [(follower.remember(follower.view(end, mask.box), mask), 0) for end, mask in masks.items()]
+        near = Mask.filling(hull([mask.box for mask in tracklet.masks_near(index, 99) or masks.values()]))
+        if found := follower.find(follower.view(index, near.box), near, 3, memories):
+            tracklet.candidates[index] = found

@@ -1,0 +1,99 @@
+"""Candidates from a pretrained detector: people, vehicles and common things, one by one, moving or not."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from coseg.files import Array
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.features import box_activity
+from coseg.methods.hybrid.outlining import outline_boxes
+from coseg.methods.hybrid.tracker import track
+from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
+from coseg.vision.colours import colour_signature
+from coseg.vision.masks import Mask, box_areas, box_ious, box_overlaps, rounded
+from coseg.vision.regions import Box
+
+SAME_BOX = 0.7  # IoU
+LEAST_ACTIVITY, SUBJECT = 0.15, 0.3
+SMALL = 0.13  # of the picture
+KNOWN_WHEN_SMALL = (1, 2, 3, 4, 6, 8)  # people and road vehicles
+PROBES = 2
+
+
+def _distinct(boxes: Array, labels: Array) -> list[int]:
+    """Of boxes in falling order of probability, those that are neither a better one again, nor a part or a group."""
+    ious, areas = box_ious(boxes, boxes), box_areas(boxes)
+    holds = (box_overlaps(boxes, boxes) > 0.85 * areas) & np.equal.outer(labels, labels)
+    kept: list[int] = []
+    for place in range(len(boxes)):
+        is_part = (holds[kept, place] & (ious[kept, place] > 0.45)).any()
+        is_group = holds[place, kept].sum() > 1 or (holds[place, kept] & (ious[place, kept] > 0.45)).any()
+        if not (is_part or is_group or (ious[place, kept] > SAME_BOX).any()):
+            kept.append(place)
+    return kept
+
+
+def _is_a_guess(context: Context, box: Box, label: int) -> bool:
+    """The detector has learnt small people and vehicles. It calls other specks birds or kites, and misses half."""
+    is_small = size_of(box) < SMALL * size_of(context.whole)
+    return context.background is not None and is_small and label not in KNOWN_WHEN_SMALL
+
+
+def detect(context: Context, index: int) -> list[Candidate]:
+    detections = context.networks.detect(context.pictures[index], context.settings.detector_side)
+    probabilities, labels = 1 - detections.probabilities[:, -1], detections.probabilities[:, :-1].argmax(1)
+    order = np.argsort(-probabilities, kind="stable")
+    order = order[probabilities[order] >= context.settings.least_detection]
+    candidates = []
+    for place in order[_distinct(detections.boxes[order], labels[order])]:
+        box = rounded(detections.boxes[place] / context.scale)
+        middle = context.crop(index, box, (24, 24))[2:-2, 5:-5]
+        mask = Mask.filling(box)
+        if context.is_in_region(mask) and not _is_a_guess(context, box, labels[place]):
+            probability = float(detections.probabilities[place, labels[place]])
+            candidates.append(Candidate(mask, probability, int(labels[place]), colours=colour_signature(middle)))
+    return candidates
+
+
+def _detections(context: Context) -> dict[int, list[Candidate]]:
+    """In every keyframe. Where a still camera's busiest show no change that the detector knows, they serve for all."""
+    changes = {key: change.foreground for key in context.keys if (change := context.change(key))}
+    probes = sorted(changes, key=lambda key: -np.count_nonzero(changes[key]))[:PROBES]
+    detections = {key: detect(context, key) for key in probes}
+    if probes and not any(
+        each.probability >= context.settings.sure_detection and each.mask.mean_of(changes[key], context.shape) > 0.1
+        for key in probes
+        for each in detections[key]
+    ):
+        return dict.fromkeys(context.keys, detections[probes[0]])
+    return {key: detections[key] if key in detections else detect(context, key) for key in context.keys}
+
+
+def outline(context: Context, tracklets: Sequence[Tracklet], close: bool = False) -> None:
+    """Put SAM's masks in the place of boxes. A box in which it finds nothing is dropped."""
+    boxes = [(tracklet, index) for tracklet in tracklets for index in tracklet.indices]
+    outlined = outline_boxes(context, [(index, tracklet.candidates.pop(index)) for tracklet, index in boxes], close)
+    for (tracklet, index), candidate in zip(boxes, outlined, strict=True):
+        if candidate:
+            tracklet.candidates[index] = candidate
+
+
+def _is_large(context: Context, tracklet: Tracklet) -> bool:
+    return bool(tracklet.area**0.5 >= SMALL * size_of(context.whole))
+
+
+def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
+    settings = context.settings
+    chains = track(_detections(context), context.bursts, settings.patience / context.clip.interval)
+    sure = [chain for chain in chains if max(each.probability for each in chain.values()) >= settings.sure_detection]
+    tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure]
+    activities = {each: box_activity(context, each) for each in tracklets}
+    active = [each for each in tracklets if activities[each] >= LEAST_ACTIVITY]  # the rest stay boxes
+    # With no background to correct the edges by, what is likely the subject gets SAM's full attention.
+    subjects = [each for each in active if not context.background and _is_large(context, each)]
+    subjects = sorted((each for each in subjects if activities[each] >= SUBJECT), key=lambda each: -each.area)[:2]
+    outline(context, subjects, close=True)
+    outline(context, [each for each in active if each not in subjects])
+    tracklets = [each for each in tracklets if each.candidates]
+    yield from sorted(tracklets, key=lambda tracklet: -tracklet.area * len(tracklet.candidates))

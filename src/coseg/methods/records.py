@@ -1,0 +1,39 @@
+"""Dataclasses as the plain arrays that are cached and sent to workers, and back."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from coseg.files import Arrays
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+T = TypeVar("T", bound="DataclassInstance")
+
+
+def pack(*records: "DataclassInstance | None") -> Arrays:
+    """Records of different types, whose fields are arrays or numbers."""
+    return {
+        f"{type(record).__name__}.{field.name}": np.asarray(getattr(record, field.name))
+        for record in records
+        if record is not None
+        for field in fields(record)
+    }
+
+
+def unpack(kind: type[T], arrays: Arrays) -> T | None:
+    """The record of this `kind`, or None if there is none among `arrays`."""
+    names = [f"{kind.__name__}.{field.name}" for field in fields(kind)]
+    if names[0] not in arrays:
+        return None
+    return kind(*(arrays[name] if arrays[name].ndim else arrays[name].item() for name in names))
+
+
+def read(kind: type[T], arrays: Arrays) -> T:
+    """A record that is always there."""
+    record = unpack(kind, arrays)
+    if record is None:
+        raise KeyError(kind.__name__)
+    return record
