@@ -17,7 +17,7 @@ class Checkpoint:
     revision: str
     megabytes: int
     licence: str
-    files: tuple[str, ...] = (WEIGHTS,)
+    files: tuple[str, ...] = (WEIGHTS, "config.json")  # with which transformers can load the folder too
     optional: bool = False  # fetched when it is first used, and not with the others
 
     def folder(self, models: Path) -> Path:

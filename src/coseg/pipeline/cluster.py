@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import cv2
-
 from coseg.errors import CosegError, InputError, UsageError
 from coseg.media import watchdog
+from coseg.pipeline.faults import logged
 from coseg.pipeline.worker import J, R, attempt
 from coseg.pipeline.workers import DIED
 
@@ -31,7 +30,7 @@ class ClusterWorkers:
         try:
             for future in as_completed(places, loop=self.client.loop):
                 try:
-                    outcome = future.result()
+                    outcome = logged(future.result())
                 except KilledWorker:
                     outcome = InputError(DIED)
                 yield places.pop(future), outcome
@@ -54,5 +53,4 @@ class _Call:
 
         if get_worker().nanny:  # which starts the worker again if a hung decoder ends it
             watchdog.arm()
-        cv2.setNumThreads(1)
-        return attempt(self.task, self.job)
+        return attempt(self.task, self.job, threads=1)

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from coseg.errors import CosegError, InputError, UsageError
 from coseg.files import digest
 from coseg.methods.base import Method
 from coseg.models import graphs, store
 from coseg.models.runtimes import choose_device
+from coseg.pipeline.cluster import ClusterWorkers
 from coseg.pipeline.steps import Item, Progress
-from coseg.pipeline.workers import LocalWorkers
+from coseg.pipeline.workers import LocalWorkers, Workers
 
 # Generous, in bytes a frame: a PNG file takes at least one disk block.
 PNG_BYTES, PNG_BYTES_A_PIXEL, STORED_BYTES = 4096, 0.005, 4000
@@ -47,6 +49,14 @@ def check_space(out: Path, items: Sequence[Item], png: bool) -> None:
             f"{out} needs about {needed / 1e6:,.0f} MB and its drive has {free / 1e6:,.0f} MB free; "
             "make room, or use --no-png or --fps"
         )
+
+
+def open_workers(method: Method, scheduler: Any = None) -> Workers:
+    """A cluster's workers, which each choose their own device, or as many local ones as this machine's has room for."""
+    if scheduler:
+        return ClusterWorkers(scheduler)
+    device = choose_device(method.options.device, method.models) if method.needs_networks else "cpu"
+    return LocalWorkers(method.options.workers, device)
 
 
 def prepare_models(models: Path, device: str, progress: Progress) -> None:

@@ -1,16 +1,13 @@
-"""A local worker: reads tasks from its parent, and ends when the parent does."""
+"""What happens inside a worker. It imports little, so that it is set up before a Ctrl-C can reach it."""
 
+import contextlib
 import os
-import pickle
-import queue
 import signal
-import sys
 import threading
 import traceback
 from collections.abc import Callable
-from typing import TypeVar
-
-import cv2
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from coseg.errors import CosegError, InputError
 from coseg.media import watchdog
@@ -19,8 +16,19 @@ J = TypeVar("J")
 R = TypeVar("R")
 
 
-def attempt(task: Callable[[J], R], job: J) -> R | InputError:
-    """A task's outcome. Only a fault that would meet every input, such as a full disk, is raised."""
+@dataclass(frozen=True)
+class Fault:
+    """An error in coseg's own code, as text, which can always be sent back."""
+
+    summary: str
+    traceback: str
+
+
+def attempt(task: Callable[[J], R], job: J, threads: int) -> R | InputError | Fault:
+    """A task's outcome. Only an error that would meet every input, such as a full disk, is raised."""
+    import cv2
+
+    cv2.setNumThreads(threads)
     try:
         return task(job)
     except InputError as error:
@@ -28,36 +36,22 @@ def attempt(task: Callable[[J], R], job: J) -> R | InputError:
     except (CosegError, OSError):
         raise
     except Exception as error:
-        traceback.print_exc()
-        return InputError(f"coseg failed on it ({type(error).__name__}: {error}); COSEG_DEBUG=1 shows where")
+        return Fault(f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
-def listen(inbox: "queue.SimpleQueue[bytes]") -> None:
-    try:
-        while True:
-            inbox.put(pickle.load(sys.stdin.buffer))
-    finally:
-        os._exit(0)  # even in the middle of a task, so that nothing writes once the lock is free
-
-
-def serve() -> None:
+def set_up(lifeline: Any) -> None:
+    """Make this process a local worker, which ends when its parent's end of the pipe `lifeline` closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a library prints must not get among the replies
+    if not os.environ.get("COSEG_DEBUG"):
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for stream in (1, 2):
+            os.dup2(nowhere, stream)
     watchdog.arm()
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=listen, args=(inbox,), daemon=True).start()
-    while True:
-        try:
-            task, job, threads = pickle.loads(inbox.get())
-            cv2.setNumThreads(threads)
-            outcome = attempt(task, job)
-        except Exception as error:
-            error.add_note(traceback.format_exc())
-            outcome = error
-        replies.write(pickle.dumps(outcome))
-        replies.flush()
+    # Not standard input: on Windows, a thread that waits on that deadlocks the import of SciPy.
+    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
 
 
-if __name__ == "__main__":
-    serve()
+def _end_with(lifeline: Any) -> None:
+    with contextlib.suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(0)  # even in the middle of a task, so that nothing writes once the lock is free

@@ -1,24 +1,33 @@
 """Running tasks in local processes, so that a crash or a hang costs one input and not the batch."""
 
-import contextlib
-import os
-import pickle
+import multiprocessing
 import queue
-import subprocess
-import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from typing import Any, Protocol
 
-import psutil
+import loky
+from loky.process_executor import TerminatedWorkerError
 
 from coseg.errors import CosegError, InputError
-from coseg.pipeline.worker import J, R
+from coseg.models import cards
+from coseg.pipeline.faults import logged
+from coseg.pipeline.resources import usable_bytes, usable_cores
+from coseg.pipeline.worker import J, R, attempt, set_up
+
+__all__ = ["DIED", "LocalWorkers", "Workers", "usable_cores"]
 
 WORKER_BYTES = 1.2e9
+CARD_BYTES = 2e9  # allowed for each worker's copy of the networks on a GPU
+MOST_ON_A_GPU = 4
 ATTEMPTS = 2  # a worker may die through no fault of its task
 DIED = "it crashed or hung the process that read it; convert it to H.264, or check the free memory"
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
+    "PYTHONSAFEPATH": "1",  # a user's queue.py in the working folder is not imported
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take the networks for a leak, and replace the worker
+}
 
 
 class Workers(Protocol):
@@ -28,59 +37,60 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Process:
-    """One worker, started when it is first needed and again after it has died."""
+    """A pool of one worker, since a worker's death fails all the tasks of its pool."""
 
-    def __init__(self) -> None:
-        self.child: subprocess.Popen[bytes] | None = None
+    def __init__(self, lifeline: Any) -> None:
+        self.lifeline = lifeline
+        self.pool: Any = None
         self.closed = False
+        self.lock = threading.Lock()
 
-    def start(self) -> subprocess.Popen[bytes]:
-        if self.closed:
-            raise CosegError("the run was stopped")
-        if self.child is None:
-            # multiprocessing would run the user's script again in each worker.
-            self.child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "coseg.pipeline.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=None if os.environ.get("COSEG_DEBUG") else subprocess.DEVNULL,
-                env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            )
-        return self.child
-
-    def call(self, task: Callable[[Any], Any], job: Any, threads: int) -> Any:
+    def call(self, task: Callable[[J], R], job: J, threads: int) -> Any:
         for _ in range(ATTEMPTS):
-            child = self.start()
-            assert child.stdin and child.stdout
             try:
-                pickle.dump(pickle.dumps((task, job, threads)), child.stdin)
-                child.stdin.flush()
-                outcome = pickle.load(child.stdout)
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                self.stop()
-                continue
-            if isinstance(outcome, Exception) and not isinstance(outcome, InputError):
-                raise outcome
-            return outcome
+                return self._submit(task, job, threads).result()
+            except TerminatedWorkerError:
+                self._stop()
         return InputError(DIED)
 
-    def stop(self) -> None:
-        child, self.child = self.child, None
-        if child:
-            with contextlib.suppress(OSError), child:
-                child.kill()
+    def close(self) -> None:
+        self.closed = True
+        self._stop()
+
+    def _submit(self, task: Callable[[J], R], job: J, threads: int) -> Future[Any]:
+        with self.lock:
+            if self.closed:
+                raise CosegError("the run was stopped")
+            if self.pool is None:
+                self.pool = loky.ProcessPoolExecutor(1, initializer=set_up, initargs=(self.lifeline,), env=ENVIRONMENT)
+            future: Future[Any] = self.pool.submit(attempt, task, job, threads)
+            return future
+
+    def _stop(self) -> None:
+        with self.lock:
+            if self.pool is not None:
+                self.pool.shutdown(kill_workers=True)
+            self.pool = None
+
+
+def default_count(device: str) -> int:
+    """A worker for each core, as far as the memory of the machine and of its card allows."""
+    limits = [usable_cores(), usable_bytes() // WORKER_BYTES]
+    if device != "cpu":
+        limits.append(MOST_ON_A_GPU)
+    if device == "cuda":
+        limits.append(cards.free_bytes() // CARD_BYTES)
+    return max(1, int(min(limits)))
 
 
 class LocalWorkers:
-    def __init__(self, count: int | None = None) -> None:
+    def __init__(self, count: int | None = None, device: str = "cpu") -> None:
+        # A daemon, such as a worker of the user's own pool, may have no children lest they outlive it. These cannot.
+        multiprocessing.current_process().daemon = False
         self.cores = usable_cores()
-        count = count or max(1, min(self.cores, int(psutil.virtual_memory().available / WORKER_BYTES)))
-        self.processes = [Process() for _ in range(count)]
+        self.lifeline = multiprocessing.Pipe(duplex=False)
+        self.processes = [Process(self.lifeline[0]) for _ in range(count or default_count(device))]
 
     def map(self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
         busy = self.processes[: max(1, len(jobs))]
@@ -88,7 +98,7 @@ class LocalWorkers:
         for process in busy:
             idle.put(process)
 
-        def call(place: int) -> tuple[int, R | InputError]:
+        def call(place: int) -> tuple[int, Any]:
             process = idle.get()
             try:
                 return place, process.call(task, jobs[place], max(1, self.cores // len(busy)))
@@ -98,11 +108,13 @@ class LocalWorkers:
         threads = ThreadPoolExecutor(len(busy))
         try:
             for future in as_completed([threads.submit(call, place) for place in range(len(jobs))]):
-                yield future.result()
+                place, outcome = future.result()
+                yield place, logged(outcome)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def close(self) -> None:
         for process in self.processes:
-            process.closed = True
-            process.stop()
+            process.close()
+        for end in self.lifeline:
+            end.close()
