@@ -1,6 +1,6 @@
 """The layers that the networks share. Tokens are (batch, tokens, channels) throughout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,10 +89,21 @@ def layer_norm(x: Tensor, layer: Weights, epsilon: float = 1e-5) -> Tensor:
     return x.op("LayerNormalization", layer["weight"], layer["bias"], epsilon=epsilon)
 
 
-def mlp(x: Tensor, layers: Sequence[Weights | Affine], activation: str, exact: bool = False) -> Tensor:
-    """Linear layers with the ONNX operator `activation` between them."""
+def relu(x: Tensor) -> Tensor:
+    return x.op("Relu")
+
+
+def gelu(x: Tensor) -> Tensor:
+    # The approximation takes half the time, and errs far less than the rounding to 8 bits.
+    return x.op("Gelu", approximate="tanh" if x.graph.int8 else "none")
+
+
+def mlp(
+    x: Tensor, layers: Sequence[Weights | Affine], activation: Callable[[Tensor], Tensor], exact: bool = False
+) -> Tensor:
+    """Linear layers with `activation` between them."""
     for layer in layers[:-1]:
-        x = linear(x, layer, exact).op(activation)
+        x = activation(linear(x, layer, exact))
     return linear(x, layers[-1], exact)
 
 

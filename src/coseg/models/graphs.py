@@ -10,7 +10,7 @@ import platformdirs
 from coseg.files import digest, replacing
 from coseg.models.store import DETR, DINO, SAM, WEIGHTS, Checkpoint
 
-GRAPH_VERSION = 2  # raised whenever a graph changes, which outdates the graphs and the cached analysis
+GRAPH_VERSION = 3  # raised whenever a graph changes, which outdates the graphs and the cached analysis
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from coseg.models.store import models_folder
 logger = logging.getLogger("coseg")
 
 GPU_BATCH = 8
-TOLERANCE = 0.03  # of an output's norm: above a GPU's rounding, and below that of the CPU's int8 graphs
+TOLERANCE = 0.03  # of an output's norm, which leaves room for a GPU's coarser rounding
 
 
 class Runtime:

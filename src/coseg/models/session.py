@@ -34,6 +34,10 @@ def onnx_runtime() -> Any:
 
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(FATAL)
+    # One arena for all sessions, which run in turn, takes half the memory of one for each.
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, None)
     if PROVIDERS["cuda"] in onnxruntime.get_available_providers():
         with contextlib.redirect_stdout(io.StringIO()):
             onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
@@ -50,6 +54,8 @@ class Session:
         options.intra_op_num_threads = threads
         options.log_severity_level = FATAL
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.enable_mem_pattern = False  # which would reserve a block for each size of input
         providers = [(PROVIDERS[device], PROVIDER_OPTIONS.get(device, {}))]
         errors = runtime.capi.onnxruntime_pybind11_state
         try:
@@ -61,7 +67,7 @@ class Session:
                 raise
             raise CosegError(f"{graph} cannot be loaded; delete it and it will be built again") from error
         if PROVIDERS[device] not in self.session.get_providers():  # it turns to the CPU without an error
-            raise self._fault("its libraries cannot be loaded")
+            raise self._fault("its libraries cannot be loaded", "check that they and the GPU's driver are installed")
         self.names = [argument.name for argument in self.session.get_inputs()]
 
     def __call__(self, *inputs: Array) -> Sequence[Array]:
@@ -74,6 +80,6 @@ class Session:
             raise self._fault(error) from error
         return outputs
 
-    def _fault(self, reason: object) -> DeviceError:
+    def _fault(self, reason: object, remedy: str = "check the GPU's driver and free memory") -> DeviceError:
         said = " ".join(str(reason).split())
-        return DeviceError(f"{PROVIDERS[self.device]} failed ({said}); check the GPU's driver and free memory")
+        return DeviceError(f"{PROVIDERS[self.device]} failed ({said}); {remedy}")

@@ -6,7 +6,7 @@ from typing import Any
 from coseg.errors import CosegError, InputError, UsageError
 from coseg.media import watchdog
 from coseg.pipeline.faults import logged
-from coseg.pipeline.worker import J, R, attempt
+from coseg.pipeline.worker import J, R, work
 from coseg.pipeline.workers import DIED
 
 
@@ -53,4 +53,4 @@ class _Call:
 
         if get_worker().nanny:  # which starts the worker again if a hung decoder ends it
             watchdog.arm()
-        return attempt(self.task, self.job, threads=1)
+        return work(self.task, self.job, threads=1)

@@ -8,13 +8,13 @@ from coseg.errors import InputError
 from coseg.pipeline.worker import Fault, R
 
 
-def logged(outcome: R | Fault) -> R | InputError:
+def logged(outcome: R | InputError) -> R | InputError:
     """A worker's outcome. A fault is logged on this machine, and fails its input alone."""
     if not isinstance(outcome, Fault):
         return outcome
     with _log().open("a", encoding="utf-8", errors="backslashreplace") as file:
-        file.write(f"{outcome.traceback}\n")
-    return InputError(f"coseg failed on it ({outcome.summary}); the traceback is in {_log()}")
+        file.writelines(outcome.__notes__)
+    return InputError(f"{outcome}; the traceback is in {_log()}")
 
 
 @cache

@@ -6,7 +6,6 @@ import signal
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from coseg.errors import CosegError, InputError
@@ -16,19 +15,19 @@ J = TypeVar("J")
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class Fault:
-    """An error in coseg's own code, as text, which can always be sent back."""
-
-    summary: str
-    traceback: str
+class Fault(InputError):
+    """An error in coseg's own code. Its traceback is a note, which unlike a cause can be sent back from a worker."""
 
 
-def attempt(task: Callable[[J], R], job: J, threads: int) -> R | InputError | Fault:
-    """A task's outcome. Only an error that would meet every input, such as a full disk, is raised."""
+def work(task: Callable[[J], R], job: J, threads: int) -> R | InputError:
     import cv2
 
-    cv2.setNumThreads(threads)
+    cv2.setNumThreads(threads)  # the networks take their number from it
+    return attempt(task, job)
+
+
+def attempt(task: Callable[[J], R], job: J) -> R | InputError:
+    """A task's outcome. Only an error that would meet every input, such as a full disk, is raised."""
     try:
         return task(job)
     except InputError as error:
@@ -36,7 +35,9 @@ def attempt(task: Callable[[J], R], job: J, threads: int) -> R | InputError | Fa
     except (CosegError, OSError):
         raise
     except Exception as error:
-        return Fault(f"{type(error).__name__}: {error}", traceback.format_exc())
+        fault = Fault(f"coseg failed on it ({type(error).__name__}: {error})")
+        fault.add_note(traceback.format_exc())
+        return fault
 
 
 def set_up(lifeline: Any) -> None:

@@ -14,7 +14,7 @@ from coseg.errors import CosegError, InputError
 from coseg.models import cards
 from coseg.pipeline.faults import logged
 from coseg.pipeline.resources import usable_bytes, usable_cores
-from coseg.pipeline.worker import J, R, attempt, set_up
+from coseg.pipeline.worker import J, R, set_up, work
 
 __all__ = ["DIED", "LocalWorkers", "Workers", "usable_cores"]
 
@@ -64,7 +64,7 @@ class Process:
                 raise CosegError("the run was stopped")
             if self.pool is None:
                 self.pool = loky.ProcessPoolExecutor(1, initializer=set_up, initargs=(self.lifeline,), env=ENVIRONMENT)
-            future: Future[Any] = self.pool.submit(attempt, task, job, threads)
+            future: Future[Any] = self.pool.submit(work, task, job, threads)
             return future
 
     def _stop(self) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coseg.models.blocks import Affine, attention_layer, convolve, layer_norm, linear, mlp, normalise, to_tokens
+from coseg.models.blocks import Affine, attention_layer, convolve, layer_norm, linear, mlp, normalise, relu, to_tokens
 from coseg.models.builder import Graph, Tensor
 from coseg.models.positions import sine_positions
 from coseg.models.quantise import round_statically
@@ -34,7 +34,7 @@ def detector(graph: Graph, weights: Weights) -> list[Tensor]:
         objects = _attend(objects, layer, "encoder_attn", objects + slots, placed, tokens)
         objects = _feed_forward(objects, layer)
     objects = layer_norm(objects, model / "decoder.layernorm").take(0, axis=0)
-    boxes = mlp(objects, [weights / "bbox_predictor.layers" / index for index in range(3)], "Relu", exact=True)
+    boxes = mlp(objects, [weights / "bbox_predictor.layers" / index for index in range(3)], relu, exact=True)
     logits = linear(objects, weights / "class_labels_classifier", exact=True)
     return [boxes.op("Sigmoid"), logits.op("Softmax")]
 
@@ -45,12 +45,12 @@ def _attend(x: Tensor, layer: Weights, name: str, queries: Tensor, keys: Tensor,
 
 
 def _feed_forward(x: Tensor, layer: Weights) -> Tensor:
-    return layer_norm(x + mlp(x, [layer / "fc1", layer / "fc2"], "Relu"), layer / "final_layer_norm")
+    return layer_norm(x + mlp(x, [layer / "fc1", layer / "fc2"], relu), layer / "final_layer_norm")
 
 
 def _resnet(image: Tensor, weights: Weights) -> Tensor:
     x = convolve(round_statically(image), _folded(weights, "conv1", "bn1"), stride=2)
-    x = round_statically(x.op("Relu"))
+    x = round_statically(relu(x))
     x = round_statically(x.op("MaxPool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4))
     for stage, count in enumerate(BOTTLENECKS, 1):
         for index in range(count):
@@ -60,12 +60,12 @@ def _resnet(image: Tensor, weights: Weights) -> Tensor:
 
 
 def _bottleneck(x: Tensor, block: Weights, stride: int, projects: bool) -> Tensor:
-    y = round_statically(convolve(x, _folded(block, "conv1", "bn1")).op("Relu"))
-    y = round_statically(convolve(y, _folded(block, "conv2", "bn2"), stride).op("Relu"))
+    y = round_statically(relu(convolve(x, _folded(block, "conv1", "bn1"))))
+    y = round_statically(relu(convolve(y, _folded(block, "conv2", "bn2"), stride)))
     y = round_statically(convolve(y, _folded(block, "conv3", "bn3")))
     if projects:
         x = round_statically(convolve(x, _folded(block, "downsample.0", "downsample.1"), stride))
-    return round_statically((x + y).op("Relu"))
+    return round_statically(relu(x + y))
 
 
 def _folded(block: Weights, convolution: str, batch_norm: str) -> Affine:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coseg.models.blocks import affine, attention, convolve, layer_norm, linear, linears, normalise, to_tokens
+from coseg.models.blocks import affine, attention, convolve, gelu, layer_norm, linear, linears, normalise, to_tokens
 from coseg.models.builder import Graph, Tensor
 from coseg.models.positions import resized_positions
 from coseg.models.weights import Weights
@@ -22,7 +22,7 @@ def describer(graph: Graph, weights: Weights) -> list[Tensor]:
         )
         out = affine(layer / "attention.output.dense").scaled(layer["layer_scale1.lambda1"])
         tokens = tokens + linear(attention(queries, keys, values, HEADS), out)
-        hidden = linear(layer_norm(tokens, layer / "norm2", EPSILON), layer / "mlp.fc1").op("Gelu")
+        hidden = gelu(linear(layer_norm(tokens, layer / "norm2", EPSILON), layer / "mlp.fc1"))
         out = affine(layer / "mlp.fc2").scaled(layer["layer_scale2.lambda1"])
         tokens = tokens + linear(hidden, out)
     tokens = layer_norm(tokens, weights / "layernorm", EPSILON)

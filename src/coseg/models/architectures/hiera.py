@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coseg.models.blocks import Affine, affine, attention, convolve, layer_norm, linear, linears, mlp, normalise
+from coseg.models.blocks import Affine, affine, attention, convolve, gelu, layer_norm, linear, linears, mlp, normalise
 from coseg.models.builder import Graph, Tensor
 from coseg.models.positions import resized_positions, sine_positions
 from coseg.models.weights import Weights
@@ -73,7 +73,7 @@ def _block(x: Tensor, weights: Weights, block: Block) -> Tensor:
         x, queries = _pool(linear(normed, weights / "proj"), block.width), _pool(queries, block.width)
     x = x + linear(_attend(queries, keys, values, block), out)
     normed = layer_norm(x, weights / "layer_norm2", EPSILON)
-    return x + mlp(normed, [weights / "mlp.proj_in", weights / "mlp.proj_out"], "Gelu")
+    return x + mlp(normed, [weights / "mlp.proj_in", weights / "mlp.proj_out"], gelu)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, block: Block) -> Tensor:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coseg.models.blocks import Affine, attention, attention_layer, layer_norm, linear, mlp
+from coseg.models.blocks import Affine, attention, attention_layer, gelu, layer_norm, linear, mlp, relu
 from coseg.models.builder import Graph, Tensor
 from coseg.models.positions import counting, on_grid
 from coseg.models.weights import Weights
@@ -31,8 +31,8 @@ def decoder(graph: Graph, weights: Weights) -> list[Tensor]:
     middle = middle.reshape(rows, 2, columns, -1).transpose(0, 2, 1, 3).reshape(-1, 64)
     fine = fine.reshape(rows, 2, 2, columns, 2, -1).transpose(0, 3, 1, 4, 2, 5).reshape(-1, 32)
     pixels = _upscale(image, head / "upscale_conv1") + middle
-    pixels = layer_norm(pixels, head / "upscale_layer_norm", 1e-6).op("Gelu")
-    pixels = (_upscale(pixels, head / "upscale_conv2") + fine).op("Gelu")
+    pixels = gelu(layer_norm(pixels, head / "upscale_layer_norm", 1e-6))
+    pixels = gelu(_upscale(pixels, head / "upscale_conv2") + fine)
     filters = [_head(tokens, 2 + mask, head / "output_hypernetworks_mlps" / mask) for mask in range(MASKS)]
     logits = graph.op("Concat", *filters, axis=1) @ pixels.transpose(0, 2, 1)
     logits = logits.reshape(-1, columns, 2, 2, 2, 2).transpose(0, 2, 4, 1, 3, 5)
@@ -92,7 +92,7 @@ def _exchange(
     keys, values = for_each_prompt(placed, cross / "k_proj"), for_each_prompt(image, cross / "v_proj")
     mixed = attention(linear(tokens + prompts, cross / "q_proj"), keys, values, HEADS)
     tokens = layer_norm(tokens + linear(mixed, cross / "o_proj"), layer / "layer_norm2")
-    tokens = tokens + mlp(tokens, [layer / "mlp.proj_in", layer / "mlp.proj_out"], "Relu")
+    tokens = tokens + mlp(tokens, [layer / "mlp.proj_in", layer / "mlp.proj_out"], relu)
     tokens = layer_norm(tokens, layer / "layer_norm3")
 
     cross = layer / "cross_attn_image_to_token"
@@ -114,4 +114,4 @@ def _upscale(x: Tensor, layer: Weights) -> Tensor:
 
 def _head(tokens: Tensor, index: int, weights: Weights) -> Tensor:
     layers = [weights / name for name in ("proj_in", "layers.0", "proj_out")]
-    return mlp(tokens.slice(1, index, index + 1), layers, "Relu", exact=True)
+    return mlp(tokens.slice(1, index, index + 1), layers, relu, exact=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coseg.models.blocks import Affine, affine, attention, convolve, layer_norm, linear, linears, mlp
+from coseg.models.blocks import Affine, affine, attention, convolve, gelu, layer_norm, linear, linears, mlp, relu
 from coseg.models.builder import Graph, Tensor
 from coseg.models.positions import sine_positions
 from coseg.models.weights import Weights
@@ -27,7 +27,7 @@ def memoriser(graph: Graph, weights: Weights) -> list[Tensor]:
         layer = encoder / "memory_fuser.layers" / index
         y = convolve(x.transpose(0, 3, 1, 2), layer / "depthwise_conv", group=WIDTH).transpose(0, 2, 3, 1)
         out = affine(layer / "pointwise_conv2").scaled(layer["scale"])
-        x = x + mlp(layer_norm(y, layer / "layer_norm", EPSILON), [layer / "pointwise_conv1", out], "Gelu")
+        x = x + mlp(layer_norm(y, layer / "layer_norm", EPSILON), [layer / "pointwise_conv1", out], gelu)
     values = linear(x, encoder / "projection", exact=True)
     keys = values + sine_positions(x.length(1), x.length(2), MEMORY_WIDTH)
     return [values.reshape(-1, MEMORY_WIDTH), keys.reshape(-1, MEMORY_WIDTH)]
@@ -39,7 +39,7 @@ def _halve(planes: Tensor, layer: Weights) -> Tensor:
     centred = convolve(planes, Affine(weight - weight.mean(0), bias - bias.mean()), stride=2)
     deviation = ((centred * centred).op("ReduceMean", [1]) + EPSILON).op("Sqrt")
     norm = affine(layer / "layer_norm")
-    return (centred / deviation * norm.weight[:, None, None] + norm.bias[:, None, None]).op("Gelu")
+    return gelu(centred / deviation * norm.weight[:, None, None] + norm.bias[:, None, None])
 
 
 def recaller(graph: Graph, weights: Weights) -> list[Tensor]:
@@ -60,7 +60,7 @@ def recaller(graph: Graph, weights: Weights) -> list[Tensor]:
         normed = layer_norm(x, layer / "layer_norm1")
         x = x + _attend(layer / "self_attn", normed, normed, normed, here, here)
         x = x + _attend(layer / "cross_attn_image", layer_norm(x, layer / "layer_norm2"), keys, values, here, there)
-        x = x + mlp(layer_norm(x, layer / "layer_norm3"), [layer / "linear1", layer / "linear2"], "Relu")
+        x = x + mlp(layer_norm(x, layer / "layer_norm3"), [layer / "linear1", layer / "linear2"], relu)
     return [layer_norm(x, weights / "memory_attention.layer_norm").reshape(-1, WIDTH)]
 
 
