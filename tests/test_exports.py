@@ -302,5 +302,5 @@ def test_a_full_disk_gets_one_line_and_leaves_nothing(painted, tmp_path, kind):
 def test_refusals(painted, tmp_path):
     with pytest.raises(UsageError, match="holds other files"):
         painted.export("csv", tmp_path)
-    with pytest.raises(UsageError, match="--boxes has no meaning"):
+    with pytest.raises(UsageError, match="boxes=True has no meaning"):
         painted.export("coco", tmp_path / "set", boxes=True)

@@ -134,5 +134,5 @@ def test_two_objects_a_video(tmp_path):
 
 
 def test_a_job_that_is_too_big_is_refused_with_the_remedy(tmp_path):
-    with pytest.raises(UsageError, match=r"at most 40 frames.*--fps"):
+    with pytest.raises(UsageError, match=r"at most 40 frames.*fps="):
         coseg.segment(np.zeros((50, 8, 8, 3), np.uint8), tmp_path / "out", method="ddcrp", superpixels=10000)

@@ -178,7 +178,7 @@ def test_a_full_disk_loses_nothing(videos, painted, tmp_path, monkeypatch, faili
 
 def test_too_little_space_is_told_first(videos, tmp_path, monkeypatch, analysed):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1000))
-    with pytest.raises(CosegError, match="--no-png"):
+    with pytest.raises(CosegError, match="png=False"):
         coseg.segment(videos, tmp_path / "out")
     assert analysed() == 0
 

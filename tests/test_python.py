@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from scenes import GREEN, PAINTED, RED, colour_mask, lossless, paint, track_of
+from scenes import GREEN, PAINTED, RED, colour_mask, command, lossless, paint, track_of
 
 import coseg
 from coseg import CosegError, UsageError
@@ -40,3 +40,23 @@ def test_detections_say_how_to_get_supervision(painted, monkeypatch):
     monkeypatch.setitem(sys.modules, "supervision", None)
     with pytest.raises(CosegError, match="pip install supervision"):
         painted.detections("a", 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"min_videos": 0}, "min_videos=0: input should be greater"),
+        ({"quality": "good"}, "quality='good': input should be 'fast'"),
+        ({"colour": "red"}, "colour='red': there is no such option"),
+        ({"start": 2.5, "end": 1}, "end=1 is not after start=2.5; give"),
+        ({"sweeps": 5}, "sweeps= belongs to method='ddcrp', not hybrid"),
+        ({"photos": True, "fps": 2}, "fps=, start= and end= go by time, which photos=True have"),
+    ],
+)
+def test_errors_name_the_keyword(tmp_path, options, words):
+    with pytest.raises(UsageError, match=words):
+        coseg.segment(tmp_path, tmp_path / "out", **options)
+
+
+def test_errors_of_the_command_name_the_flag(tmp_path):
+    assert "--min-videos 0: " in command("run", tmp_path, "-o", tmp_path / "out", "--min-videos", 0, status=2)

@@ -164,7 +164,7 @@ def test_keys_follow_from_the_step_of_each_option(tmp_path):
 def test_another_method_starts_over_only_where_nothing_is_lost(painted, tmp_path):
     painted.rename(1, "ring")
     coseg.apply(painted, {"v": FIRST}, tmp_path / "applied")
-    with pytest.raises(UsageError, match="was made with --method hybrid"):
+    with pytest.raises(UsageError, match="was made with method='hybrid'"):
         coseg.segment({"v": FIRST}, tmp_path / "applied", method="ddcrp")
     assert coseg.load(tmp_path / "applied").classes == painted.classes
     first = coseg.segment({"v": FIRST}, tmp_path / "out")

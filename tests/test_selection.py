@@ -75,7 +75,7 @@ def test_deleted_masks_but_not_dropped_tracks(painted, export):
 def test_a_data_set_with_no_label_is_refused(painted, tmp_path):
     for track in painted.tracks:
         painted.delete_frames(track.id, 0, 11) if track.video != "b" else painted.drop_tracks(track.id)
-    with pytest.raises(UsageError, match=r"no labelled frame is left.*--keep-incomplete"):
+    with pytest.raises(UsageError, match=r"no labelled frame is left.*keep_incomplete=True"):
         painted.export("yolo", tmp_path / "set")
     assert not (tmp_path / "set").exists()
 

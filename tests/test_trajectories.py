@@ -1,13 +1,10 @@
 """Distances, speeds and axes of known movements, and the tables that hold them."""
 
-import json
-import os
-import subprocess
-
 import cv2
 import numpy as np
 import pandas
 import pytest
+from readers import needs_readers, read_with
 from scenes import BLUE, GREEN, RED, command, lossless, paint, track_of
 
 import coseg
@@ -15,9 +12,6 @@ from coseg import UsageError
 from coseg.export.trajectories import Clock, Trajectory, axes
 from coseg.result.runs import Runs
 
-# Both need opencv-python, which would replace the headless build, so they have an environment of their own.
-PYTHON = os.environ.get("READERS_PYTHON")
-needs_readers = pytest.mark.skipif(not PYTHON, reason="READERS_PYTHON names no Python with trackeval and movement")
 TRACKEVAL = """
 import json, sys, trackeval
 data = trackeval.datasets.MotChallenge2DBox({
@@ -35,12 +29,6 @@ poses = load_poses.from_dlc_file("set/b.csv", fps=10)
 position = poses.position.squeeze().transpose("individuals", "time", "space")
 print(json.dumps(dict(zip(poses.individuals.values.tolist(), position.values.tolist()))))
 """
-
-
-def read_with(script, folder):
-    done = subprocess.run([PYTHON, "-c", script], capture_output=True, text=True, cwd=folder)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout.splitlines()[-1])
 
 
 def follow(points, indices=None, rate=25):

@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Any
 from coseg.corrections import Corrections, Place, absolute, quiet
 from coseg.errors import UsageError
 from coseg.files import Array
+from coseg.keywords import keyword_errors
+from coseg.naming.classes import give_names, propose_names
+from coseg.naming.lists import Names, read_names
 from coseg.options import ANALYSIS, LINK, OF_THE_FOOTAGE, RENDER, ExportOptions
 from coseg.pipeline.compatibility import mismatch
 from coseg.pipeline.inputs import Inputs
 from coseg.pipeline.numbering import index_of
+from coseg.pipeline.pointing import search_options
 from coseg.pipeline.rerun import Changes
 from coseg.pipeline.run import run
 from coseg.pipeline.steps import Progress
@@ -63,6 +67,20 @@ class Result(Corrections):
             for track in self.tracks
         ]
 
+    @keyword_errors()
+    def name(
+        self, names: Names | None = None, *, models: Place | None = None, progress: Progress = quiet
+    ) -> dict[int, str]:
+        """Name the classes that have no name, as one edit. Returns the new names by class id.
+
+        `names` are the user's own: a list, words with commas between them, or a file. They also replace the names
+        that the model gave before.
+        """
+        own = () if names is None else read_names(names)
+        proposals = propose_names(self, own, search_options(self, models).models, progress)
+        with self.editing("name classes") as record:
+            return give_names(record, proposals)
+
     def index_of(self, name: str, frame: int) -> int:
         """The `i` of the source's `frame`, which is how edits, exports and the pages count."""
         return index_of(self.video(name), frame)
@@ -86,6 +104,7 @@ class Result(Corrections):
         i = self._checked(name, i)
         return as_detections(self.record, self.boxes[name][i], self.instances[name][i])
 
+    @keyword_errors()
     def overlay(self, name: str, i: int) -> Array:
         """A video's `i`th frame with its tracks drawn on it, as (H, W, 3) uint8 RGB."""
         from coseg.export.overlay import draw_overlay
@@ -95,6 +114,7 @@ class Result(Corrections):
         (picture,) = self.pictures(name, [i])
         return draw_overlay(self.record, self.runs(name, i), picture)
 
+    @keyword_errors()
     def export(self, format: str, out: Place, *, progress: Progress = quiet, **options: Any) -> "Notes":
         """Write a data set into the new or empty folder `out`. Returns what the user should know about it."""
         from coseg.export import export
@@ -122,6 +142,7 @@ def _run(inputs: Inputs, out: Place | None, *how: Any) -> Result:
     return result
 
 
+@keyword_errors()
 def segment(
     inputs: Inputs, out: Place | None = None, *, scheduler: Any = None, progress: Progress = quiet, **options: Any
 ) -> Result:
@@ -133,6 +154,7 @@ def segment(
     return _run(inputs, out, options_of(options.get("method")).given(**options), progress, scheduler)
 
 
+@keyword_errors()
 def apply(
     result: Result | Place,
     inputs: Inputs,

@@ -183,6 +183,8 @@ class Options(Choices):
             raise UsageError(f"--end {options.end:g} is not after --start {options.start:g}; give a later end")
         if options.find == "":
             raise UsageError('--find names no kind; give some, such as "dog, ball"')
+        if options.find and options.classes:
+            raise UsageError("--find makes a class of each kind, so --classes has no meaning; leave it out")
         if options.photos and options.model_fields_set & {"fps", "start", "end"}:
             raise UsageError("--fps, --start and --end go by time, which --photos have none of; leave them out")
         if options.method == "streams" and (options.objects or 0) > MOST_STREAMS_OBJECTS:

@@ -17,6 +17,7 @@ from coseg.cli.edit import edit
 from coseg.cli.evaluate import evaluate
 from coseg.cli.flags import with_flags
 from coseg.cli.models import models_app
+from coseg.cli.name import name
 from coseg.cli.review import review
 from coseg.cli.suggestions import suggestions
 from coseg.cli.version import version_option
@@ -63,6 +64,7 @@ def apply(result: Existing, inputs: Inputs, out: Out, scheduler: Scheduler = Non
     _segmenting(coseg.apply, result, inputs, out, scheduler=scheduler, **options)
 
 
+app.command()(name)
 app.command()(edit)
 app.command()(suggestions)
 app.command()(review)
@@ -88,11 +90,16 @@ app.command()(evaluate)
 
 
 @app.command()
-def demo(out: Out = Path("coseg-demo"), models: Models = None) -> None:
+def demo(
+    out: Out = Path("coseg-demo"),
+    arena: Annotated[bool, typer.Option("--arena", help="Make one clip of beetles under a fixed camera.")] = False,
+    models: Models = None,
+) -> None:
     """Make a few short clips and segment them."""
-    from coseg.demo import write_demo_clips
+    from coseg.demo import write_arena_clip, write_demo_clips
 
-    _segmenting(coseg.segment, write_demo_clips(out), out / "result", models=models)
+    clips = write_arena_clip(out) if arena else write_demo_clips(out)
+    _segmenting(coseg.segment, clips, out / "result", models=models)
 
 
 @app.command()
@@ -131,7 +138,7 @@ def _run_command() -> tuple[int, str]:
     except typer.TyperException as error:
         return 2, f"{' '.join(error.format_message().split())} See --help."
     except CosegError as error:
-        return 2 if isinstance(error, UsageError) else 1, str(error)
+        return 2 if isinstance(error, UsageError) else 1, error.with_flags
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return 1, f"{where}{error.strerror or error}; mend that and give the same command again"

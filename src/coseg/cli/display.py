@@ -108,7 +108,10 @@ def show_classes(result: "Result") -> None:
     rows = []
     for entry, tracks in sorted(members.items(), key=lambda pair: pair[0].id)[:MOST_ROWS]:
         where = _some(sorted({track.video for track in tracks}), 4)
-        rows.append((entry.id, entry.name, len(tracks), sum(t.confidence for t in tracks) / len(tracks), where))
+        name = (
+            entry.name if entry.named_by or not entry.suggested_names else f"{entry.name} ({entry.suggested_names[0]}?)"
+        )
+        rows.append((entry.id, name, len(tracks), sum(t.confidence for t in tracks) / len(tracks), where))
     if rows:
         table(("id", "class", "tracks", "confidence", "videos"), rows)
     if len(members) > MOST_ROWS or not rows:

@@ -1,5 +1,7 @@
 """`coseg models`."""
 
+from typing import Annotated
+
 import typer
 
 from coseg.cli.arguments import Models
@@ -27,13 +29,20 @@ def show(context: typer.Context, models: Models = None) -> None:
 
 
 @models_app.command()
-def download(context: typer.Context, models: Models = None) -> None:
+def download(
+    context: typer.Context,
+    models: Models = None,
+    naming: Annotated[bool, typer.Option("--naming", help="Also the model for `name` and --find.")] = False,
+) -> None:
     """Fetch and prepare the networks, so that later runs need no network."""
     from coseg.cli import display
     from coseg.models.store import models_folder
+    from coseg.naming.namer import Namer
     from coseg.pipeline.preflight import prepare_models
 
     folder = models_folder(models or context.obj)
     with display.progress_bars() as progress:
         prepare_models(folder, "cpu", progress)
+        if naming:
+            Namer(folder, progress)
     display.say(f"The models are in {folder}")

@@ -1,17 +1,16 @@
-"""The ranges of a network's activations, measured on a few photographs."""
+"""The ranges of a network's activations, measured on a few samples."""
 
 import numpy as np
 
 from coseg.files import Array
 from coseg.models.builder import Graph, Tensor
-from coseg.models.samples import sample_pictures
 from coseg.models.session import Session
 
 
-def calibrate(graph: Graph) -> list[Array]:
-    """The extremes of each observed activation of a float graph that takes pictures, as a mean over the samples."""
+def calibrate(graph: Graph, samples: Array) -> list[Array]:
+    """The extremes of each observed activation of a float graph with one input, as a mean over the samples."""
     session = Session(graph.serialise(*(_extremes(x, by_channel) for x, by_channel in graph.observed)))
-    passes = [session(picture[None]) for picture in sample_pictures()]
+    passes = [session(sample[None]) for sample in samples]
     return [np.mean(found, axis=0) for found in zip(*passes, strict=True)]
 
 

@@ -4,11 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Literal
 
 import platformdirs
 
 from coseg.files import digest, replacing
-from coseg.models.store import DETR, DINO, SAM, WEIGHTS, Checkpoint
+from coseg.models.store import DETR, DINO, SAM, SIGLIP, WEIGHTS, Checkpoint
 
 GRAPH_VERSION = 3  # raised whenever a graph changes, which outdates the graphs and the cached analysis
 
@@ -17,17 +18,19 @@ GRAPH_VERSION = 3  # raised whenever a graph changes, which outdates the graphs 
 class Network:
     checkpoint: Checkpoint
     module: str  # of `architectures`, with a function named as the network is; imported only to build it
-    calibrated: bool = False  # for a graph whose one input is a picture
+    calibration: Literal["pictures", "texts"] | None = None  # for a graph with one input
 
 
 # The slowest to build come first.
 NETWORKS = {
-    "detector": Network(DETR, "detr", calibrated=True),
-    "encoder": Network(SAM, "hiera", calibrated=True),
-    "describer": Network(DINO, "dinov2", calibrated=True),
+    "detector": Network(DETR, "detr", calibration="pictures"),
+    "encoder": Network(SAM, "hiera", calibration="pictures"),
+    "describer": Network(DINO, "dinov2", calibration="pictures"),
     "recaller": Network(SAM, "memory"),
     "decoder": Network(SAM, "mask_decoder"),
     "memoriser": Network(SAM, "memory"),
+    "picture_tower": Network(SIGLIP, "siglip", calibration="pictures"),
+    "text_tower": Network(SIGLIP, "siglip", calibration="texts"),
 }
 REQUIRED = [name for name, network in NETWORKS.items() if not network.checkpoint.optional]
 
@@ -41,8 +44,12 @@ def weights_key(name: str, models: Path) -> str:
 
 
 def graph_path(name: str, models: Path, int8: bool = True) -> Path:
+    return prepared_path(f"{name}-{'int8' if int8 else 'float'}-{weights_key(name, models)}.onnx", models)
+
+
+def prepared_path(file: str, models: Path) -> Path:
     """Beside the weights, so that a copied folder is complete; in the user's cache if that is read-only."""
-    path = models / "graphs" / f"{name}-{'int8' if int8 else 'float'}-{weights_key(name, models)}.onnx"
+    path = models / "graphs" / file
     usable = path.exists() or os.access(path.parent if path.parent.exists() else models, os.W_OK)
     return path if usable else platformdirs.user_cache_path("coseg") / "graphs" / path.name
 
@@ -64,15 +71,16 @@ def prepare_graph(name: str, models: Path, int8: bool = True) -> Path:
 def build_graph(name: str, models: Path, int8: bool) -> bytes:
     from coseg.models.builder import Graph
     from coseg.models.calibration import calibrate
+    from coseg.models.samples import sample_pictures, sample_texts
     from coseg.models.weights import read_weights
 
     network = NETWORKS[name]
     write = resolve_name(f"coseg.models.architectures.{network.module}:{name}")
     weights = read_weights(network.checkpoint.folder(models) / WEIGHTS)
     extremes = []
-    if int8 and network.calibrated:
+    if int8 and network.calibration:
         exact = Graph(int8=False)
         write(exact, weights)
-        extremes = calibrate(exact)
+        extremes = calibrate(exact, sample_texts(models) if network.calibration == "texts" else sample_pictures())
     graph = Graph(int8, extremes)
     return graph.serialise(*write(graph, weights))

@@ -91,7 +91,7 @@ class Networks:
 
     def _each(self, name: str, pictures: Sequence[Array], size: tuple[int, int]) -> Iterator[list[Array]]:
         for start in range(0, len(pictures), self.runtime.batch):
-            batch = np.stack([_resize(picture, size) for picture in pictures[start : start + self.runtime.batch]])
+            batch = np.stack([resize(picture, size) for picture in pictures[start : start + self.runtime.batch]])
             outputs = self.runtime.run(name, batch)
             yield from ([output[i : i + 1] for output in outputs] for i in range(len(batch)))
 
@@ -111,7 +111,7 @@ class Networks:
         height, width = picture.shape[:2]
         scale = short_side / max(min(height, width), max(height, width) / LONGEST_ASPECT)
         columns, rows = (max(1, round(side * scale / DETECTOR_CELL)) for side in (width, height))
-        image = _resize(picture, (columns * DETECTOR_CELL, rows * DETECTOR_CELL))
+        image = resize(picture, (columns * DETECTOR_CELL, rows * DETECTOR_CELL))
         boxes, probabilities = self.runtime.run("detector", image[None])
         centres, sizes = boxes[:, :2], boxes[:, 2:]
         corners = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
@@ -178,7 +178,7 @@ def _places(window: Window) -> Array:
     return np.stack(np.meshgrid(np.arange(left, right), np.arange(top, bottom)), -1).reshape(-1, 2).astype(np.float32)
 
 
-def _resize(picture: Array, size: tuple[int, int]) -> Array:
+def resize(picture: Array, size: tuple[int, int]) -> Array:
     shrinks = size[0] <= picture.shape[1] and size[1] <= picture.shape[0]
     return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR))
 

@@ -1,10 +1,13 @@
 """Inputs that need no outside data, for calibration and for a device's trial."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 from skimage import data
 
 from coseg.files import Array
+from coseg.models.tokens import Tokeniser
 
 SIDE = 224  # whole patches and windows for every network
 
@@ -13,6 +16,11 @@ def sample_pictures() -> Array:
     """Photographs that come with scikit-image: (4, SIDE, SIDE, 3) uint8 RGB."""
     pictures = data.astronaut(), data.coffee(), data.rocket(), data.stereo_motorcycle()[0]
     return np.stack([cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for picture in pictures])
+
+
+def sample_texts(models: Path) -> Array:
+    """The input of SigLIP's text tower for a few short texts."""
+    return np.stack([*map(Tokeniser(models), ("a photo of a red kettle.", "ein Vogel", "two people"))])
 
 
 def sample_inputs() -> dict[str, tuple[Array, ...]]:

@@ -1,5 +1,6 @@
 """Where the weights are, and fetching them once."""
 
+import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,10 @@ import platformdirs
 
 from coseg.errors import CosegError
 
+logger = logging.getLogger("coseg")
+
 WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer.model"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Checkpoint:
         """Download the files unless `models` has them, in which case the network is not touched."""
         if self.is_in(models):
             return
+        if self.optional:  # the user may not expect it
+            logger.warning("downloading %s, %s MB, into %s", self.repository, f"{self.megabytes:,}", models)
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download
 
@@ -43,16 +49,25 @@ class Checkpoint:
                 f"{self.repository} cannot be downloaded into {models}, which is read-only; pass --models DIR"
             ) from error
         except Exception as error:  # the hub raises its HTTP client's errors as well as its own
+            command = "coseg models download" + " --naming" * self.optional
             raise CosegError(
                 f"{self.repository} is not in {models} and could not be downloaded ({type(error).__name__}); run "
-                "`coseg models download --models DIR` on a machine with a network, copy DIR here and pass --models DIR"
+                f"`{command} --models DIR` on a machine with a network, copy DIR here and pass --models DIR"
             ) from error
 
 
 DINO = Checkpoint("facebook/dinov2-with-registers-small", "0d9846e56b43a21fa46d7f3f5070f0506a5795a9", 88, "Apache-2.0")
 SAM = Checkpoint("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5", 156, "Apache-2.0")
 DETR = Checkpoint("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167, "Apache-2.0")
-CHECKPOINTS = (DINO, SAM, DETR)
+SIGLIP = Checkpoint(
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    1505,
+    "Apache-2.0",
+    files=(WEIGHTS, "config.json", TOKENIZER),
+    optional=True,
+)
+CHECKPOINTS = (DINO, SAM, DETR, SIGLIP)
 
 
 def models_folder(chosen: Path | None = None) -> Path:

@@ -1,9 +1,11 @@
 """Reading a checkpoint's arrays by the names of its layers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from coseg.errors import CosegError
@@ -27,6 +29,11 @@ class Weights:
         except SafetensorError as error:
             raise _damaged(self.path) from error
         return array
+
+    def rows(self, name: str, indices: Iterable[int]) -> Array:
+        """Some rows of an array, without reading the rest."""
+        table = self.file.get_slice(self.prefix + name)
+        return np.concatenate([table[index : index + 1] for index in indices])
 
 
 def read_weights(path: Path) -> Weights:

@@ -48,6 +48,7 @@ def video_entry(item: Item, options: dict[str, Any], png: bool, out: Path) -> Vi
         fingerprint=item.fingerprint,
         options=options,
         png=png,
+        still_camera=item.linked.still_camera,
         layers=(item.layer,),
     )
 

@@ -7,9 +7,11 @@ import numpy as np
 from coseg.errors import CosegError, UsageError
 from coseg.files import Arrays, digest, save_arrays
 from coseg.methods.base import Known
+from coseg.naming.votes import suggest_labels
 from coseg.options import RENDER
 from coseg.pipeline import assemble, preflight
 from coseg.pipeline.compatibility import embedding_models, mismatch
+from coseg.pipeline.finding import Finder
 from coseg.pipeline.inputs import Given, held_videos, sources_to_read
 from coseg.pipeline.rerun import Changes, Footage, plan_rerun
 from coseg.pipeline.steps import Item, Steps
@@ -32,6 +34,7 @@ class Job:
         self.relink = self.options.relink and bool(old.videos)
         self.due: list[Item] = []  # the inputs to be segmented
         self.missing: tuple[str, ...] = ()
+        self.finder: Finder | None = None
         if self.options.classes not in (None, old.options.get("classes")) and old.videos and not self.relink:
             if old.has_user_edits():
                 raise UsageError(f"--classes would regroup the edited tracks in {self.out}; add --relink to allow that")
@@ -143,6 +146,8 @@ class Job:
         known = Known() if self.relink else earlier
         if method.needs_networks:
             preflight.prepare_models(method.models, self.options.device, steps.progress)
+        if self.options.kinds:
+            self.finder = Finder(self.options.kinds, method.models, steps.progress, self.options.workers)
         settings = preflight.settings_key(method)
         if method.vocabulary_frames and not model["vocabulary"].size:
             model["vocabulary"] = steps.fit_vocabulary(items, settings)
@@ -169,7 +174,13 @@ class Job:
             record.classes, record.last_track = {}, 0
         for item in items:
             record.videos[item.name] = assemble.video_entry(item, self.for_masks, self._has_png(item.name), self.out)
-        class_of = assemble.successors(items, earlier) if self.relink else dict(enumerate(earlier.class_ids.tolist()))
+        if self.finder:
+            class_of = self.finder.keep_kinds(record, items, self.out)
+        elif self.relink:
+            class_of = assemble.successors(items, earlier)
+        else:
+            class_of = dict(enumerate(earlier.class_ids.tolist()))
         class_of = assemble.enter_tracks(record, items, class_of, self.options.min_videos)
         assemble.enter_suggestions(record, items, class_of, self.out)
         edits.hide_emptied_classes(Snapshot(self.out, record), before)
+        suggest_labels(Snapshot(self.out, record))

@@ -1,5 +1,6 @@
 """One run: inputs in, and a new or enlarged result out."""
 
+import logging
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from coseg.result.record import RECORD, Record, read_record
 from coseg.result.snapshot import Snapshot
 
 GPU_WORKERS = 4  # each holds its own copy of the networks on the card
+
+logger = logging.getLogger("coseg")
 
 
 def run(
@@ -52,4 +55,7 @@ def run(
             running_mark(out).unlink(missing_ok=True)
             sweep(out, record)
             steps.cache.prune(options.cache_gb * 1e9)
+    present = {record.classes[track.class_id].name for track in record.shown_tracks()}
+    if absent := [kind for kind in options.kinds if kind not in present]:
+        logger.warning("no track was found of: %s", ", ".join(absent))
     return record, changes

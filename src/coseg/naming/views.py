@@ -1,0 +1,69 @@
+"""Choosing the frames in which tracks show well, and cutting them out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coseg.files import Array
+from coseg.result.record import Track
+from coseg.result.runs import Extent
+from coseg.result.snapshot import Snapshot
+from coseg.vision.vectors import spread
+
+MARGIN = 1.2  # a crop's side over the object's
+SMALLEST = 32  # pixels on a crop's side
+TRIED = 3  # frames, of which a view is the one with the largest mask
+
+
+@dataclass(frozen=True)
+class View:
+    video: str
+    index: int
+    extent: Extent
+
+
+def choose_views(result: Snapshot, tracks: Sequence[Track], count: int) -> list[View]:
+    """Up to `count` views of the longest tracks, in different videos where there are several. The best is first."""
+    ranks: dict[str, int] = defaultdict(int)
+    ranked: list[tuple[int, int, Track]] = []
+    for track in sorted(tracks, key=lambda track: -track.length * track.confidence):
+        ranked.append((ranks[track.video], len(ranked), track))
+        ranks[track.video] += 1
+    chosen = [track for _, _, track in sorted(ranked)[:count]]
+    views = [_views_of(result, track, -(-count // len(chosen))) for track in chosen]
+    return [own[turn] for turn in range(count) for own in views if turn < len(own)][:count]
+
+
+def _views_of(result: Snapshot, track: Track, count: int) -> list[View]:
+    """One from each of `count` parts of the track, the largest first."""
+    indices = np.unique(np.concatenate([np.arange(span.start, span.stop) for span in track.spans]))
+    views = []
+    for part in np.array_split(indices, min(count, len(indices))):
+        tried = [
+            View(track.video, index, extent)
+            for index in part[spread(len(part), TRIED)].tolist()
+            for extent in result.runs(track.video, index).extents()
+            if extent.label == track.id
+        ]
+        views += sorted(tried, key=lambda view: -view.extent.area)[:1]  # an added object may hide it in all
+    return sorted(views, key=lambda view: -view.extent.area)
+
+
+def crops(result: Snapshot, views: Sequence[View]) -> Iterator[tuple[View, Array]]:
+    """Each view with its (H, W, 3) uint8 RGB crop, in the order in which the videos decode."""
+    wanted: dict[str, dict[int, list[View]]] = defaultdict(lambda: defaultdict(list))
+    for view in sorted(views, key=lambda view: view.index):
+        wanted[view.video][view.index].append(view)
+    for name, frames in wanted.items():
+        for own, picture in zip(frames.values(), result.pictures(name, list(frames)), strict=True):
+            yield from ((view, _square(picture, view.extent)) for view in own)
+
+
+def _square(picture: Array, extent: Extent) -> Array:
+    """As nearly square as the picture allows, and moved to lie within it."""
+    corners, size = np.reshape(extent[1:5], (2, 2)), np.array(picture.shape[1::-1])
+    sides = np.minimum(max(SMALLEST, round(MARGIN * np.ptp(corners, axis=0).max())), size)
+    left, top = ((corners.sum(0) - sides) // 2).clip(0, size - sides)
+    return picture[top : top + sides[1], left : left + sides[0]]
