@@ -5,18 +5,25 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas
+import pytest
 from labelformat.formats import YOLOv8InstanceSegmentationInput
 from scenes import command
 
 import coseg
+from coseg.demo import ARENA_SECONDS, RATE, beetle_paths
 
 ROOT = Path(__file__).parents[1]
 
 
+def blocks(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+
+
 def test_the_tutorial(demo, tmp_path):
     shutil.copytree(demo.path / ".coseg", tmp_path / "cache")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
-    for line in "".join(blocks).splitlines():
+    for line in blocks("tutorial.md", "sh").splitlines():
         command(*shlex.split(line)[1:], cwd=tmp_path, COSEG_CACHE=str(tmp_path / "cache" / "cache"))
     result = coseg.load(tmp_path / "trial" / "result")
     names = {video: {row["class"] for row in result.table() if row["video"] == video} for video in ("yard", "path")}
@@ -24,6 +31,19 @@ def test_the_tutorial(demo, tmp_path):
     for split, frames in (("train", 36), ("val", 12)):
         labels = list(YOLOv8InstanceSegmentationInput(tmp_path / "trial" / "yolo" / "data.yaml", split).get_labels())
         assert len(labels) == frames and all(label.objects for label in labels)
+
+
+def test_the_tutorial_on_paths(models, tmp_path, monkeypatch):
+    for line in blocks("tutorial-paths.md", "sh").splitlines():
+        command(*shlex.split(line)[1:], cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    exec(blocks("tutorial-paths.md", "python"), {})
+    assert Path("beetles/paths.png").exists()
+    tracks = pandas.read_csv("beetles/tracks/tracks.csv")
+    steps = np.diff(beetle_paths(np.arange(ARENA_SECONDS * RATE) / RATE), axis=1)
+    assert set(tracks["class"]) == {"beetle"}
+    assert sorted(tracks.distance) == pytest.approx(sorted(np.linalg.norm(steps, axis=2).sum(1) / 20), rel=0.05)
 
 
 def test_links():
