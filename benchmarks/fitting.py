@@ -11,7 +11,17 @@ from coseg.methods.hybrid.scorer import WEIGHTS, Scorer
 
 # The score may only rise with the first of these and only fall with the second, so it stays sane on unseen footage.
 RISING = [
-    *("detection", "mover", "predicted_iou", "pixels", "seconds", "presence", "travel", "smoothness", "steadiness"),
+    *(
+        "relative_motion",
+        "mover",
+        "predicted_iou",
+        "pixels",
+        "seconds",
+        "presence",
+        "travel",
+        "smoothness",
+        "steadiness",
+    ),
     *("motion", "attention", "evidence", "relative_evidence", "changed", "strength", "edge", "relative_size"),
 ]
 FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "attached", "company"]

@@ -71,19 +71,19 @@ def labelled_tracklets(data, name, settings):
     frames = scan(source).frames
     chunks = plan_chunks(source, name, frames, skips_still=True)
 
-    def judge(numbers, stride, tracklet):
+    def judge(numbers, context, tracklet):
         sample = tracklet.indices[:: 1 + len(tracklet.candidates) // 8]
         precisions = [
             truth.precision(int(numbers[i]), tracklet.candidates[i].mask, tracklet.is_outlined) for i in sample
         ]
-        volume = tracklet.area * len(tracklet.candidates) * (1 if tracklet.dense else stride)
+        volume = tracklet.area * context.pictures_of(tracklet)
         if tracklet.source != Origin.EXEMPLAR:  # whether a still instance counts is the user's choice
             rows.append((tracklet.features, np.mean(precisions), volume))
         return Scorer.fitted()(tracklet.features)
 
     for chunk, shot in zip(chunks, plan_shots(name, frames, chunks, photos=False), strict=True):
         context = method.context(chunk.clip(method.longest, method.survey(shot.pictures())))
-        find_objects(context, partial(judge, chunk.rows["number"], len(context.pictures) / len(context.keys)))
+        find_objects(context, partial(judge, chunk.rows["number"], context))
     return rows
 
 

@@ -14,7 +14,8 @@ from coseg.vision.masks import Mask
 from coseg.vision.regions import dilate, grow, within
 
 FARTHEST_SHAKE = 0.04  # of the picture's longer side
-MOST_UNEXPLAINED = 0.3  # the share of a usual picture that a still camera's background may fail to explain
+# The share of a usual picture that the background may fail to explain: of a fixed camera, and of one that has moved.
+MOST_UNEXPLAINED, MOST_UNSTEADIED = 0.3, 0.18
 PLAIN_DIFFERENCE = 20  # levels
 FLOOR, NOISE_WEIGHT = 6.0, 4.5  # a pixel has changed if it differs by FLOOR levels and this many times its noise
 SEED = 2.0  # times that threshold, which some pixel of a blob must reach
@@ -153,7 +154,9 @@ def find_background(pictures: Sequence[Array]) -> Background | None:
     steadied = [_relit(undo(picture, matrix), reference) for picture, matrix in zip(pictures, motions, strict=True)]
     median = _quantile(steadied, 0.5)
     differences = [_difference(picture, median) for picture in steadied]
-    if np.median([np.mean(each[::4, ::4] > PLAIN_DIFFERENCE) for each in differences]) > MOST_UNEXPLAINED:
+    shakes = bool(np.mean(np.array(reaches) > 0) > 0.1)
+    unexplained = np.median([np.mean(each[::4, ::4] > PLAIN_DIFFERENCE) for each in differences])
+    if unexplained > (MOST_UNSTEADIED if shakes else MOST_UNEXPLAINED):
         return None
     background = Background(median, _threshold(differences), False)
     del differences
@@ -161,4 +164,4 @@ def find_background(pictures: Sequence[Array]) -> Background | None:
     for views in ([_quantile(steadied, share) for share in (0.1, 0.89)], steadied):
         background = replace(background, picture=_without_ghosts(background, views))
     threshold = _threshold([_difference(each, background.picture) for each in steadied])
-    return Background(background.picture, threshold, bool(np.mean(np.array(reaches) > 0) > 0.1))
+    return Background(background.picture, threshold, shakes)

@@ -11,6 +11,7 @@ from coseg.media.region import Region
 from coseg.methods.base import Clip
 from coseg.methods.hybrid.cues import Cues, gather_cues, residual_motion
 from coseg.methods.hybrid.settings import Settings
+from coseg.methods.hybrid.tracklets import Tracklet
 from coseg.methods.records import unpack
 from coseg.models.networks import Description, Embedding, Networks, patch_grid
 from coseg.vision.background import Background, Change
@@ -58,6 +59,13 @@ class Context:
 
     def is_in_region(self, mask: Mask) -> bool:
         return self.region is None or mask.share_inside([self.region]) >= 0.5
+
+    def pictures_of(self, tracklet: Tracklet) -> float:
+        """About how many pictures a tracklet shows in. One in keyframes stands for those beside them too."""
+        if tracklet.dense:
+            return len(tracklet.candidates)
+        stride = len(self.pictures) / len(self.keys)
+        return float(stride + np.minimum(np.diff(tracklet.indices), 2 * stride).sum())
 
     def at_edge(self, box: Sequence[float]) -> bool:
         slack = 1 + 0.005 * max(self.shape)

@@ -13,7 +13,7 @@ from coseg.files import Array, Arrays
 from coseg.methods.base import Footage
 from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.following import complete
-from coseg.methods.hybrid.outlining import outline_boxes
+from coseg.methods.hybrid.outlining import outline_closely
 from coseg.methods.hybrid.settings import Settings
 from coseg.methods.hybrid.storing import outline_mask
 from coseg.methods.hybrid.tracker import split_off
@@ -107,7 +107,7 @@ def continued(context: Context, tracklets: Sequence[Tracklet], request: Continua
             tracklet = _split_off(context, hosts[0], start, mask) if hosts[0].dense else None
         elif context.background and resting:
             tracklet = Tracklet(Source.EXEMPLAR, _at_rest(context, start, mask), True, FADING * float(score))
-        elif (seed := outline_boxes(context, [(start, Candidate(mask))])[0]) and seed.mask.iou(mask) > 0.5:
+        elif (seed := outline_closely(context, start, Candidate(mask))) and seed.mask.iou(mask) > 0.5:
             tracklet = Tracklet(Source.EXEMPLAR, {start: seed}, False, FADING * float(score))
             complete(context, tracklet, found)
         if tracklet and len(tracklet.candidates) > 1:

@@ -48,6 +48,7 @@ class Features(NamedTuple):
     texture: float
     attached: float  # the share of its pictures in which it touches an object that was found before it
     relative_size: float  # log of its area over the largest such object's, if it is the smaller
+    relative_motion: float  # by how much it moves less than the liveliest of them
     company: float  # 1 if there is such an object
 
     @property
@@ -136,8 +137,8 @@ def attachment(context: Context, tracklet: Tracklet, other: Tracklet) -> float:
 def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet]) -> Features:
     """`found` are the objects that were accepted before it."""
     masks, area, (label, detection) = tracklet.masks, max(1.0, tracklet.area), tracklet.label
-    stride = 1 if tracklet.dense else len(context.pictures) / len(context.keys)
-    seen = len(masks) * stride
+    seen = context.pictures_of(tracklet)
+    motion = _motion(context, tracklet)
     travel, smoothness = _path(tracklet)
     evidence = _cue(context, tracklet, lambda cues: cues.evidence)
     peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
@@ -158,7 +159,7 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         float(np.log(0.1 + min(travel, 10))) if context.background else 0.0,
         smoothness,
         _steadiness(tracklet),
-        _motion(context, tracklet),
+        motion,
         _cue(context, tracklet, lambda cues: cues.attention),
         _cue(context, tracklet, lambda cues: cues.like_border),
         evidence,
@@ -166,5 +167,6 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         *_contrast(context, tracklet),
         max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
         float(np.log(area / max([area, *(other.area for other in found)]))),
+        motion - max([motion, *(Features(*other.features).motion for other in found)]),
         float(bool(found)),
     )

@@ -28,8 +28,8 @@ def is_small(context: Context, tracklet: Tracklet) -> bool:
 
 
 class Follower:
-    def __init__(self, context: Context, tracklet: Tracklet, others: Sequence[Tracklet], joins: bool = False) -> None:
-        self.context, self.tracklet, self.others, self.joins = context, tracklet, others, joins
+    def __init__(self, context: Context, tracklet: Tracklet, others: Sequence[Tracklet]) -> None:
+        self.context, self.tracklet, self.others = context, tracklet, others
         self.zooms = is_small(context, tracklet)
 
     def view(self, index: int, box: Box) -> View:
@@ -87,17 +87,6 @@ class Follower:
             return True
         return mask.share_inside(masks_in(self.others, index)) > TAKEN or self._changed(index, mask) < least_changed
 
-    def _join(self, index: int, mask: Mask) -> bool:
-        """Take over the tracklet that has this mask, if the two never show together: its source had lost the thread."""
-        own = self.tracklet.candidates
-        for other in self.others:
-            is_apart = index in other.candidates and not own.keys() & other.candidates.keys()
-            if is_apart and mask.iou(other.candidates[index].mask) > 0.5:
-                own |= other.candidates
-                other.candidates = {}
-                return True
-        return False
-
     def follow(self, start: int, keys: Sequence[int], gives_up: Callable[[], bool]) -> None:
         """From the candidate at `start` through `keys`, until the object is lost or is another's."""
         if not keys:
@@ -126,8 +115,6 @@ class Follower:
                 found.mask.box, hull([last.box, expected.box])
             ):
                 continue
-            if self.joins and self._join(key, found.mask):
-                return
             if not self._is_gone(key, found.mask, least_changed):
                 candidates[key], seen, misses = found, key, 0
                 memories = [memories[0], (self.remember(view, found.mask), 0)]
@@ -138,20 +125,17 @@ def complete(
     tracklet: Tracklet,
     others: Sequence[Tracklet],
     gives_up: Callable[[], bool] = lambda: False,
-    joins: bool = False,
 ) -> None:
     """Give a tracklet the keyframes that it lacks: onwards from each of its stretches, and back from the first."""
     if not context.settings.following:
         return
-    follower, candidates = Follower(context, tracklet, others, joins), tracklet.candidates
+    follower, candidates = Follower(context, tracklet, others), tracklet.candidates
 
     def lacking(keys: Iterable[int]) -> list[int]:
         return list(takewhile(lambda key: key not in candidates, keys))
 
-    given = set(candidates)
-    for start in range(len(context.pictures)):
-        if start in given or (start in candidates and candidates[start].label):  # or one that a join has brought
-            follower.follow(start, lacking(key for key in context.keys if key > start), gives_up)
+    for start in tracklet.indices:
+        follower.follow(start, lacking(key for key in context.keys if key > start), gives_up)
     first = tracklet.first
     follower.follow(first, lacking(key for key in reversed(context.keys) if key < first), gives_up)
 

@@ -107,23 +107,26 @@ def tiled_views(context: Context, windows: Sequence[tuple[int, Box]]) -> Iterato
             yield place, View(windows[place][1], embedding, (x // 4, y // 4, (x + side) // 4, (y + side) // 4))
 
 
-def outline_boxes(
-    context: Context, boxes: Sequence[tuple[int, Candidate]], close: bool = False
-) -> list[Candidate | None]:
-    """For each picture and candidate, the candidate with SAM's mask for its box; None where SAM finds nothing.
+def _outline(context: Context, view: View, candidate: Candidate) -> Candidate | None:
+    """The candidate with SAM's mask for its box; None if SAM finds nothing there."""
+    prompt = view.box_prompt(candidate.box or candidate.mask.box)
+    proposals = view.ask(context.networks, prompt)
+    if not proposals:
+        return None
+    wanted = np.array([[*prompt[0][:2], *prompt[1][:2]]]) * (view.cells[::-1] * 2)
+    fits = box_ious(wanted, np.array([box_of(each.mask) for each in proposals]))[0]
+    found = view.candidate(proposals[int(np.argmax(fits * [each.quality for each in proposals]))])
+    return replace(candidate, mask=found.mask, predicted_iou=found.predicted_iou) if found.mask.area else None
 
-    With `close`, each has a pass of its own.
-    """
-    outlined: list[Candidate | None] = [None] * len(boxes)
+
+def outline_closely(context: Context, index: int, candidate: Candidate) -> Candidate | None:
+    """In a pass of its own."""
+    window = window_around(context, candidate.box or candidate.mask.box, MARGIN)
+    return _outline(context, close_view(context, index, window, context.settings.canvas), candidate)
+
+
+def outline_boxes(context: Context, boxes: Sequence[tuple[int, Candidate]]) -> list[Candidate | None]:
+    """For each picture and candidate."""
     windows = [(index, window_around(context, candidate.mask.box, MARGIN)) for index, candidate in boxes]
-    views = enumerate(close_view(context, *each, context.settings.close_up) for each in windows)
-    for place, view in views if close else tiled_views(context, windows):
-        candidate = boxes[place][1]
-        prompt = view.box_prompt(candidate.mask.box)
-        if proposals := view.ask(context.networks, prompt):
-            wanted = np.array([[*prompt[0][:2], *prompt[1][:2]]]) * (view.cells[::-1] * 2)
-            fits = box_ious(wanted, np.array([box_of(each.mask) for each in proposals]))[0]
-            found = view.candidate(proposals[int(np.argmax(fits * [each.quality for each in proposals]))])
-            if found.mask.area:
-                outlined[place] = replace(candidate, mask=found.mask, predicted_iou=found.predicted_iou)
-    return outlined
+    outlined = {place: _outline(context, view, boxes[place][1]) for place, view in tiled_views(context, windows)}
+    return [outlined[place] for place in range(len(boxes))]

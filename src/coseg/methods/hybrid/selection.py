@@ -8,8 +8,8 @@ import numpy as np
 
 from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.features import MOVERS, attachment, features_of
-from coseg.methods.hybrid.following import complete
-from coseg.methods.hybrid.refining import add_keyframes, drop_outliers, outline_blob
+from coseg.methods.hybrid.following import complete, is_small
+from coseg.methods.hybrid.refining import add_keyframes, outline_blob, remember_subject
 from coseg.methods.hybrid.sources import Find, change, detector, exemplars, saliency
 from coseg.methods.hybrid.tracklets import Source, Tracklet, shared
 from coseg.vision.masks import CERTAIN, Mask, hull
@@ -18,6 +18,7 @@ Judge = Callable[[Tracklet], float]
 
 SAME_OBJECT = 0.5  # IoU
 CONTAINED = 0.7  # the share of a mask within another
+CARRIED = frozenset((0, 27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43))  # no label, or COCO's bags and sports gear
 SMALLEST_RIDER = 0.12  # of the area of what holds it; less is a passenger or a detail
 
 
@@ -59,7 +60,13 @@ def _is_separate(context: Context, tracklet: Tracklet, found: list[Tracklet]) ->
         elif shared(tracklet, other, _inside) > CONTAINED:
             if not is_individual or tracklet.label[0] == other.label[0] or tracklet.area < SMALLEST_RIDER * other.area:
                 return False
-        elif not is_individual and tracklet.area < 0.6 * other.area and attachment(context, tracklet, other) > 0.9:
+        elif (
+            tracklet.label[0] in CARRIED
+            and tracklet.area < 0.6 * other.area
+            and attachment(context, tracklet, other) > 0.55
+        ):
+            if tracklet.source == Source.DETECTOR and not context.background and len(tracklet.candidates) > 1:
+                complete(context, tracklet, [])
             _absorb(other, tracklet, united=True)
             return False
     return True
@@ -89,11 +96,17 @@ def _sources(context: Context) -> list[Find]:
     return [find for wanted, find in choices if wanted]
 
 
+def _is_subject(context: Context, tracklet: Tracklet) -> bool:
+    """A large object that the detector has found before a moving camera."""
+    is_detected = tracklet.source == Source.DETECTOR and context.settings.following
+    return is_detected and not context.background and not is_small(context, tracklet)
+
+
 def find_objects(context: Context, judge: Judge) -> list[Tracklet]:
     """Every tracklet that is an object or might be one, with its features and score."""
     settings, found, rejected = context.settings, list[Tracklet](), list[Tracklet]()
     for find in _sources(context):
-        known = set(found)
+        unfinished = []
         for tracklet in find(context, found):
             features = features_of(context, tracklet, found)
             tracklet.features, tracklet.moves = np.array(features), features.moves
@@ -101,14 +114,17 @@ def find_objects(context: Context, judge: Judge) -> list[Tracklet]:
             if tracklet.score < settings.accepted or not tracklet.is_outlined:
                 rejected.append(tracklet)
             elif _is_separate(context, tracklet, found):
+                if _is_subject(context, tracklet):
+                    remember_subject(context, tracklet, found)
+                else:
+                    unfinished.append(tracklet)
                 found.append(tracklet)
-        for tracklet in [each for each in found if each not in known]:
-            if tracklet.source == Source.DETECTOR and tracklet.candidates:
-                drop_outliers(context, tracklet)
-                complete(context, tracklet, [each for each in found if each is not tracklet], joins=True)
+        # These wait until all are known, so that none is followed onto its neighbour.
+        for tracklet in unfinished:
+            if tracklet.source == Source.DETECTOR:
+                complete(context, tracklet, [each for each in found if each is not tracklet])
             elif tracklet.source == Source.CHANGE:
                 outline_blob(context, tracklet)
-        found[:] = [each for each in found if each.candidates]
     add_keyframes(context, found)
     _resolve_overlaps(context, found)
     return found + rejected

@@ -22,7 +22,6 @@ class Settings:
     detector_side: int = 480
     patches: int = 700  # of DINOv2 on a whole picture
     canvas: int = 448  # SAM's input for a whole picture
-    close_up: int = 384  # for the subject of a moving camera
     zoom: int = 288  # for a small object that is followed
     magnification: float = 1.1  # of a crop in a mosaic, at least
     views: int = 4  # in which an object is embedded
@@ -49,9 +48,7 @@ class Settings:
 
 BALANCED = Settings()
 QUALITIES = {
-    "fast": replace(
-        BALANCED, keyframe_seconds=0.42, detector_side=384, close_up=288, patches=448, views=2, flow_side=128
-    ),
+    "fast": replace(BALANCED, keyframe_seconds=0.42, detector_side=384, patches=448, views=2, flow_side=128),
     "balanced": BALANCED,
-    "best": replace(BALANCED, keyframe_seconds=0.15, close_up=512, magnification=2.0, views=8, flow_side=320),
+    "best": replace(BALANCED, keyframe_seconds=0.15, magnification=2.0, views=8, flow_side=320),
 }

@@ -76,7 +76,6 @@ def _table(context: Context, tracklets: Sequence[Tracklet]) -> Table:
     def column(values: Sequence[object], kind: type, *shape: int) -> Array:
         return np.array(values, kind).reshape(len(tracklets), *shape)
 
-    stride = len(context.pictures) / len(context.keys)
     nothing = Appearance(np.zeros(EMBEDDING), np.zeros(SIGNATURE_BINS**3))
     ends = [[each.candidates[index].mask for index in (each.first, each.last)] for each in tracklets]
     return Table(
@@ -85,7 +84,7 @@ def _table(context: Context, tracklets: Sequence[Tracklet]) -> Table:
         scores=column([each.score for each in tracklets], np.float32),
         moves=column([each.moves for each in tracklets], bool),
         areas=column([each.area for each in tracklets], np.float32),
-        seen=column([len(each.candidates) * (1 if each.dense else stride) for each in tracklets], np.float32),
+        seen=column([context.pictures_of(each) for each in tracklets], np.float32),
         labels=column([each.label[0] for each in tracklets], np.int8),
         label_probabilities=column([each.label[1] for each in tracklets], np.float32),
         embeddings=column([(each.appearance or nothing).embedding for each in tracklets], np.float16, EMBEDDING),

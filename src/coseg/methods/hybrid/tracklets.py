@@ -9,6 +9,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.vision.masks import Mask
+from coseg.vision.regions import Box
 
 
 class Source(IntEnum):
@@ -44,6 +45,7 @@ class Candidate:
     predicted_iou: float = 0.0  # SAM's, or 0 for a mask that it has not outlined
     colours: Array | None = None  # the square root of its colour histogram
     contrast: Contrast | None = None
+    box: Box | None = None  # the detector's
     individual: bool = False  # it is known to be one whole object
 
 

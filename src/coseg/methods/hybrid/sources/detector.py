@@ -15,7 +15,7 @@ from coseg.vision.masks import Mask, box_areas, box_ious, box_overlaps, rounded
 from coseg.vision.regions import Box
 
 SAME_BOX = 0.7  # IoU
-LEAST_ACTIVITY, SUBJECT = 0.15, 0.3
+LEAST_ACTIVITY = 0.15
 SMALL = 0.13  # of the picture
 KNOWN_WHEN_SMALL = (1, 2, 3, 4, 6, 8)  # people and road vehicles
 PROBES = 2
@@ -52,16 +52,34 @@ def detect(context: Context, index: int) -> list[Candidate]:
         mask = Mask.filling(box)
         if context.is_in_region(mask) and not _is_a_guess(context, box, labels[place]):
             probability = float(detections.probabilities[place, labels[place]])
-            candidates.append(Candidate(mask, probability, int(labels[place]), colours=colour_signature(middle)))
+            candidates.append(
+                Candidate(mask, probability, int(labels[place]), colours=colour_signature(middle), box=box)
+            )
     return candidates
+
+
+def _moving_detections(context: Context) -> dict[int, list[Candidate]]:
+    """In every other keyframe, unless many small things move. For a few, SAM's memory is the cheaper way between."""
+    detections = {key: detect(context, key) for key in context.descriptions}
+    small = SMALL * size_of(context.whole)
+    moving = [
+        each
+        for key, own in detections.items()
+        for each in own
+        if size_of(each.mask.box) < small and each.mask.mean_of(context.motion(key), context.shape) > 0.5
+    ]
+    keys = context.keys if len(moving) > 2 * len(detections) else list(detections)
+    return {key: detections[key] if key in detections else detect(context, key) for key in keys}
 
 
 def _detections(context: Context) -> dict[int, list[Candidate]]:
     """In every keyframe. Where a still camera's busiest show no change that the detector knows, they serve for all."""
+    if not context.background:
+        return _moving_detections(context)
     changes = {key: change.foreground for key in context.keys if (change := context.change(key))}
     probes = sorted(changes, key=lambda key: -np.count_nonzero(changes[key]))[:PROBES]
     detections = {key: detect(context, key) for key in probes}
-    if probes and not any(
+    if not any(
         each.probability >= context.settings.sure_detection and each.mask.mean_of(changes[key], context.shape) > 0.1
         for key in probes
         for each in detections[key]
@@ -70,17 +88,13 @@ def _detections(context: Context) -> dict[int, list[Candidate]]:
     return {key: detections[key] if key in detections else detect(context, key) for key in context.keys}
 
 
-def outline(context: Context, tracklets: Sequence[Tracklet], close: bool = False) -> None:
+def outline(context: Context, tracklets: Sequence[Tracklet]) -> None:
     """Put SAM's masks in the place of boxes. A box in which it finds nothing is dropped."""
     boxes = [(tracklet, index) for tracklet in tracklets for index in tracklet.indices]
-    outlined = outline_boxes(context, [(index, tracklet.candidates.pop(index)) for tracklet, index in boxes], close)
+    outlined = outline_boxes(context, [(index, tracklet.candidates.pop(index)) for tracklet, index in boxes])
     for (tracklet, index), candidate in zip(boxes, outlined, strict=True):
         if candidate:
             tracklet.candidates[index] = candidate
-
-
-def _is_large(context: Context, tracklet: Tracklet) -> bool:
-    return bool(tracklet.area**0.5 >= SMALL * size_of(context.whole))
 
 
 def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
@@ -89,11 +103,7 @@ def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     sure = [chain for chain in chains if max(each.probability for each in chain.values()) >= settings.sure_detection]
     tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure]
     activities = {each: box_activity(context, each) for each in tracklets}
-    active = [each for each in tracklets if activities[each] >= LEAST_ACTIVITY]  # the rest stay boxes
-    # With no background to correct the edges by, what is likely the subject gets SAM's full attention.
-    subjects = [each for each in active if not context.background and _is_large(context, each)]
-    subjects = sorted((each for each in subjects if activities[each] >= SUBJECT), key=lambda each: -each.area)[:2]
-    outline(context, subjects, close=True)
-    outline(context, [each for each in active if each not in subjects])
+    # The others stay boxes, which may yet be still instances of a class.
+    outline(context, [each for each in tracklets if activities[each] >= LEAST_ACTIVITY])
     tracklets = [each for each in tracklets if each.candidates]
-    yield from sorted(tracklets, key=lambda tracklet: -tracklet.area * len(tracklet.candidates))
+    yield from sorted(tracklets, key=lambda each: -activities[each] * (each.area * len(each.candidates)) ** 0.25)
