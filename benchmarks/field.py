@@ -32,7 +32,12 @@ def field(bench):
     def row(name):
         ours = field_scores(bench, name, bench.run(name).path)
         peer = field_scores(bench, name, bench.run_peer(name)[1])["score"] if bench.peer else None
-        return name, peer, ours["score"], ", ".join(f"{video} {own['score']:.2f}" for video, own in ours["videos"].items())
+        return (
+            name,
+            peer,
+            ours["score"],
+            ", ".join(f"{video} {own['score']:.2f}" for video, own in ours["videos"].items()),
+        )
 
     table("The field scorer's score", ("set", "peer", "hybrid", "by video"), map(row, bench.chosen([*FIELD, "check"])))
 
@@ -94,7 +99,12 @@ def _changed_rows(text, numbers, width, scale, mirrored):
             if mirrored:
                 opposite = {"x": "x", "left": "right", "right": "left"}
                 row |= {name: width - row[other] for name, other in opposite.items() if name in row}
-            yield [numbers[row["frame"]], int(row["id"]), int(row["class"]), *(row[name] * scale for name in header[3:])]
+            yield [
+                numbers[row["frame"]],
+                int(row["id"]),
+                int(row["class"]),
+                *(row[name] * scale for name in header[3:]),
+            ]
 
 
 def _write_copy(bench, folder, original, video, label):

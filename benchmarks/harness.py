@@ -61,6 +61,7 @@ class Bench:
     sets: list[str] | None
     peer: str | None
     tracker: str | None
+    field_scorer: str | None
     costs: dict[Path, Cost] = field(default_factory=dict)
 
     def chosen(self, usual):

@@ -1,17 +1,13 @@
 """The default method's accuracy."""
 
-import shutil
-from contextlib import ExitStack
-from dataclasses import replace
+import pickle
 from unittest.mock import patch
 
-import cv2
 import numpy as np
 from harness import EIGHT, command, table
 from PIL import Image
 
 import coseg
-from coseg.media.writer import write_video
 from coseg.methods.hybrid.method import Hybrid
 
 QUALITIES = ("fast", "balanced", "best")
@@ -94,107 +90,14 @@ def confidence(bench):
     table("Confidence", ("confidence", "tracks", "mostly outside the truth", "mean precision"), rows)
 
 
-COPIES = {
-    "mirrored": (slice(None), lambda image: image[:, ::-1]),
-    "reversed": (slice(None, None, -1), lambda image: image),
-    "half size": (
-        slice(None),
-        lambda image: cv2.resize(
-            image, (426, 240), interpolation=cv2.INTER_AREA if image.ndim > 2 else cv2.INTER_NEAREST_EXACT
-        ),
-    ),
-    "quarter rate": (slice(None, None, 4), lambda image: image),
-}
+def held_out(bench):
+    """J on each video of `davis`, by the scorer that benchmarks/scorer.py fitted without it, into the same --work."""
+    scorers = pickle.loads((bench.work / "held-out.pickle").read_bytes())
 
+    def row(video):
+        with patch("coseg.pipeline.run.make_method", lambda options: Hybrid(options, scorer=scorers[video.stem])):
+            result = coseg.segment(video, bench.fresh("held-out"), png=False)
+        return video.stem, result.evaluate(bench.data / "truth").foreground_j
 
-def robustness(bench):
-    def row(label):
-        frames, change = COPIES[label]
-        scores = []
-        for name in bench.chosen(["mixed"]):
-            folder, original = bench.fresh(label, name), bench.run(name)
-            for video in original.videos:
-                pictures = [np.ascontiguousarray(change(picture)) for picture in original.pictures(video.name)][frames]
-                timed = zip(video.times[:: abs(frames.step or 1)], pictures, strict=True)
-                write_video(folder / "videos" / f"{video.name}.mp4", timed, pictures[0].shape[1::-1], 14)
-                (folder / "truth" / video.name).mkdir(parents=True)
-                for index, path in enumerate(sorted((bench.data / "truth" / video.name).iterdir())[frames]):
-                    Image.fromarray(change(np.array(Image.open(path)))).save(
-                        folder / "truth" / video.name / f"{index:05d}.png"
-                    )
-            scores.append(
-                coseg.segment(folder / "videos", folder / "out", png=False).evaluate(folder / "truth").matched_iou
-            )
-            shutil.rmtree(folder)
-        return label, *scores
-
-    table("matched_iou on changed copies", ("copy", *bench.chosen(["mixed"])), map(row, COPIES))
-
-
-def _no_motion(pictures, index):
-    return np.zeros((2, 2), np.float32)
-
-
-# What each leaves out: constants or functions to replace, changes to the effort, and whether the analysis changes.
-ABLATIONS = {
-    "nothing": ({}, {}, False),
-    "motion": ({"hybrid.method.own_motion": _no_motion}, {}, True),
-    "keyframes by need": ({}, {"steady": 0}, True),
-    "taking out the silhouette": ({"looks.FLATNESS": 0}, {}, True),
-    "distinctness of looks": ({"hybrid.packing.LEAST_DISTINCT": 1}, {}, False),
-    "parting by other videos": ({"hybrid.parting.HELD": 2}, {}, False),
-    "spares": ({"hybrid.spares.GLANCE": 2}, {}, False),
-    "zoom on small objects": ({}, {"small": 0}, False),
-    "edge correction by colour": ({"hybrid.carrying.COLOUR_WEIGHT": 0}, {}, False),
-    "the guided filter": ({"hybrid.carrying.SNAP": 0}, {}, False),
-}
-
-
-class Ablated(Hybrid):
-    """Replaces its constants within each step, since steps run in other processes."""
-
-    def __init__(self, options, without):
-        super().__init__(options)
-        self.without = without
-        if ABLATIONS[without][2]:
-            self.version = without
-
-    @property
-    def effort(self):
-        return replace(super().effort, **ABLATIONS[self.without][1])
-
-    def _patched(self, step):
-        with ExitStack() as stack:
-            for name, value in ABLATIONS[self.without][0].items():
-                stack.enter_context(patch(f"coseg.methods.{name}", value))
-            return step()
-
-    def analyse(self, clip):
-        return self._patched(lambda: Hybrid.analyse(self, clip))
-
-    def questions(self, *arguments):
-        return self._patched(lambda: Hybrid.questions(self, *arguments))
-
-    def link(self, *arguments):
-        return self._patched(lambda: Hybrid.link(self, *arguments))
-
-    def revise(self, *arguments):
-        return self._patched(lambda: Hybrid.revise(self, *arguments))
-
-    def render(self, *arguments):
-        return self._patched(lambda: list(Hybrid.render(self, *arguments)))
-
-
-def ablation(bench):
-    names = bench.chosen(["ducks", "animals", "riders", "traffic"])
-
-    def row(without):
-        with patch("coseg.pipeline.run.make_method", lambda options: Ablated(options, without)):
-            results = [
-                coseg.segment(bench.videos(name), bench.fresh("ablation", name), cache=bench.work / "cache", png=False)
-                for name in names
-            ]
-        scores = [result.evaluate(bench.data / "truth") for result in results]
-        return without, *(each.matched_iou for each in scores), float(np.mean([each.foreground_j for each in scores]))
-
-    table("matched_iou without one part", ("without", *names, "mean J"), map(row, ABLATIONS))
+    rows = [row(video) for video in bench.videos("davis")]
+    table("J, each video left out", ("video", "J"), [*rows, ("mean", float(np.mean([j for _, j in rows])))])

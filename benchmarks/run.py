@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import field
 import hybrid
 import papers
 import peers
@@ -14,9 +15,10 @@ TABLES = {
     function.__name__: function
     for function in (
         peers.comparison,
-        *(hybrid.accuracy, hybrid.behaviour, hybrid.applying, hybrid.confidence, hybrid.robustness, hybrid.ablation),
+        *(hybrid.accuracy, hybrid.behaviour, hybrid.applying, hybrid.confidence, hybrid.held_out),
+        *(field.field, field.counted, field.robustness, field.ablation),
         *(papers.paper_speed, papers.papers, papers.experiments),
-        *(scale.linking, scale.length, scale.operations, scale.page),
+        *(scale.linking, scale.length, scale.operations),
     )
 }
 
@@ -27,6 +29,7 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+", help="names in sets.json, in place of each table's own")
     parser.add_argument("--peer", help="a command that takes OUT VIDEO...")
     parser.add_argument("--tracker", help="a command that takes VIDEO FIRST_MASK FRAMES and prints seconds a frame")
+    parser.add_argument("--field-scorer", help="a command that takes MASKS OBJECTS.csv --set NAME --data DATA")
     parser.add_argument(
         "--work", type=Path, help="a folder that keeps results between calls; empty it when the code changes"
     )
@@ -35,6 +38,8 @@ if __name__ == "__main__":
         parser.error(f"there is no table {unknown.pop()}")
     with tempfile.TemporaryDirectory() as scratch:
         (work := (arguments.work or Path(scratch)).absolute()).mkdir(parents=True, exist_ok=True)
-        bench = Bench(arguments.data.absolute(), work, arguments.sets, arguments.peer, arguments.tracker)
+        bench = Bench(
+            arguments.data.absolute(), work, arguments.sets, arguments.peer, arguments.tracker, arguments.field_scorer
+        )
         for name in arguments.tables or TABLES:
             TABLES[name](bench)

@@ -1,27 +1,29 @@
 """Long videos, large frames, many videos, and everything that follows a run."""
 
-import re
 import resource
 import shutil
-import subprocess
-import sys
 import time
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
-from coseg.methods.hybrid.packing import PARTS, shrink
 from harness import command, table
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 from sklearn.metrics import adjusted_rand_score
 
 import coseg
 from coseg.demo import Actor, stage
 from coseg.media.writer import write_video
-from coseg.methods.base import Known, Summary
+from coseg.methods.base import Clip, Known, Summary
+from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.method import Hybrid
-from coseg.methods.stitching import glimpses
+from coseg.methods.hybrid.settings import BALANCED
+from coseg.methods.hybrid.storing import Layout, Table, store
+from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet
+from coseg.methods.records import pack, read
 from coseg.options import Options
 from coseg.report.page import write_report
+from coseg.vision.masks import Mask
 from coseg.vision.vectors import unit
 
 RATE = 12
@@ -68,18 +70,14 @@ def linking(bench, videos=10_000, each=10, classes=300):
     true = random.choice(classes, (videos, each), p=(weights := 1 / np.arange(1, classes + 1)) / weights.sum())
 
     def summary(own):
-        looks = unit(0.39 * common + 0.67 * centres[own] + 0.63 * unit(random.normal(size=(each, 768))))
-        arrays = {
-            "looks": looks.astype(np.float16),
-            "parts": shrink(unit(looks[:, None, :384]) + unit(random.normal(size=(each, PARTS, 384)))),
-            "spares": shrink(random.normal(size=(2, 768))),
-            "confidence": np.full(each, 0.8),
-            "shown": np.ones((each, 14), bool),
-        }
-        return [Summary(arrays | {name: glimpses([None] * each) for name in ("openings", "endings")}, False, 97)]
+        embeddings = unit(0.39 * common + 0.67 * centres[own] + 0.63 * unit(random.normal(size=(each, 768))))
+        return [Summary(pack(layout, replace(rows, embeddings=embeddings.astype(np.float16))), False, 2)]
 
+    context = Context(Clip([np.zeros((480, 854, 3), np.uint8)] * 2, 0.04), None, BALANCED)
+    masks = [Candidate(Mask.filling((80 * n, 100, 80 * n + 60, 200))) for n in range(each)]
+    arrays = store(context, [Tracklet(Source.SALIENCY, {0: mask, 1: mask}, score=0.8) for mask in masks]).summary
+    layout, rows = read(Layout, arrays), read(Table, arrays)
     footage, method, start = [summary(own) for own in true], Hybrid(Options()), time.perf_counter()
-    method.questions(footage, Known(), 0)
     groups = np.concatenate([video.groups for video in method.link(footage, Known()).videos])
     seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     row = (
@@ -135,23 +133,3 @@ def operations(bench):
     columns = {name: column(name) for name in bench.chosen(["hike", "davis"])}
     labels = next(iter(columns.values()))
     table("Seconds", ("what", *columns), ((label, *(each[label] for each in columns.values())) for label in labels))
-
-
-def page(bench):
-    """From a click to the page's answer, as Playwright sees it."""
-    copy = shutil.copytree(bench.run(bench.chosen(["davis"])[0]).path, bench.fresh("reviewed"))
-    arguments = [sys.executable, "-m", "coseg", "review", copy, "--no-browser"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        tab.goto(re.search(r"http://\S+", server.stdout.readline())[0])
-        tab.locator(".card").first.click()
-        tab.wait_for_timeout(3000)
-        edit = _timed(lambda: (tab.keyboard.press("r"), expect(tab.locator("#totals")).to_contain_text("1 reviewed")))
-        tab.keyboard.press("a")
-        click = _timed(lambda: (tab.click("#screen"), tab.wait_for_function("() => player.pointing.outlines")))
-        server.terminate()
-    table(
-        "The review page",
-        ("what", "seconds"),
-        [("an edit shows", f"{edit:.2f}"), ("a click's mask shows", f"{click:.2f}")],
-    )
