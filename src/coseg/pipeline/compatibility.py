@@ -1,6 +1,6 @@
 """Whether a run's embeddings can be compared with those that a result holds."""
 
-from coseg.models.store import DINO
+from coseg.models.store import DETR, DINO
 from coseg.options import Options, flag
 from coseg.result.record import Record
 
@@ -8,7 +8,9 @@ COMPARABLE = ("method", "features", "words")
 
 
 def embedding_models(options: Options) -> list[str]:
-    return [DINO.repository] if options.method == "hybrid" or options.features == "deep" else []
+    if options.method == "hybrid":
+        return [DINO.repository, DETR.repository]  # the detector's label is part of the embedding
+    return [DINO.repository] if options.features == "deep" else []
 
 
 def mismatch(record: Record, options: Options) -> str:

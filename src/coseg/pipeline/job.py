@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from coseg.errors import CosegError, UsageError
 from coseg.files import Arrays, digest, save_arrays
 from coseg.methods.base import Known
 from coseg.naming.votes import suggest_labels
-from coseg.options import RENDER
 from coseg.pipeline import assemble, preflight
 from coseg.pipeline.compatibility import embedding_models, mismatch
 from coseg.pipeline.finding import Finder
@@ -155,17 +152,9 @@ class Job:
         method.vocabulary = model["vocabulary"]
         if items := steps.analyse(items, digest(settings, method.vocabulary), known):
             self.record.trace = steps.link(items, known)
-            self._add_render_options(items)
             items = steps.render(items)
             self._enter(items, earlier, anew)
         return items
-
-    def _add_render_options(self, items: list[Item]) -> None:
-        """Stored masks go by a key of their plans, so the plans must differ where the options of rendering do."""
-        values = self.options.for_steps(RENDER)
-        for item in items if values else ():
-            plans = [{**plan, "options": np.array(digest(values))} for plan in item.linked.plans]
-            item.linked = replace(item.linked, plans=plans)
 
     def _enter(self, items: list[Item], earlier: Known, anew: bool) -> None:
         record, before = self.record, self.record.copy()

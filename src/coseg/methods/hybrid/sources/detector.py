@@ -88,6 +88,11 @@ def _detections(context: Context) -> dict[int, list[Candidate]]:
     return {key: detections[key] if key in detections else detect(context, key) for key in context.keys}
 
 
+def _is_recognised(context: Context, tracklet: Tracklet) -> bool:
+    """Whether the detector gives it one label all along, and surely."""
+    return tracklet.label[1] >= context.settings.sure_detection and len(tracklet.candidates) > 1
+
+
 def outline(context: Context, tracklets: Sequence[Tracklet]) -> None:
     """Put SAM's masks in the place of boxes. A box in which it finds nothing is dropped."""
     boxes = [(tracklet, index) for tracklet in tracklets for index in tracklet.indices]
@@ -103,7 +108,10 @@ def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     sure = [chain for chain in chains if max(each.probability for each in chain.values()) >= settings.sure_detection]
     tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure]
     activities = {each: box_activity(context, each) for each in tracklets}
-    # The others stay boxes, which may yet be still instances of a class.
-    outline(context, [each for each in tracklets if activities[each] >= LEAST_ACTIVITY])
+    active = [each for each in tracklets if activities[each] >= LEAST_ACTIVITY]
+    if context.background and not any(_is_recognised(context, each) for each in active):
+        tracklets = [each for each in tracklets if each not in active]  # guesses at a kind that change shows better
+    else:
+        outline(context, active)  # the others stay boxes, which may yet be still instances of a class
     tracklets = [each for each in tracklets if each.candidates]
     yield from sorted(tracklets, key=lambda each: -activities[each] * (each.area * len(each.candidates)) ** 0.25)
