@@ -8,6 +8,7 @@ import field
 import hybrid
 import papers
 import peers
+import review
 import scale
 from harness import Bench
 
@@ -19,6 +20,7 @@ TABLES = {
         *(field.field, field.counted, field.robustness, field.ablation),
         *(papers.paper_speed, papers.papers, papers.experiments),
         *(scale.linking, scale.length, scale.operations),
+        review.settling,
     )
 }
 

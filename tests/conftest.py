@@ -1,6 +1,8 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
+from reviewing import by_colour, watched_tab
 from scenes import PAINTED, paint_videos, with_painter, without_workers
 
 import coseg
@@ -42,6 +44,25 @@ def painter():
 def quick(painter):
     with without_workers():
         yield
+
+
+@pytest.fixture
+def stand_ins(quick):
+    with by_colour() as devices:
+        yield devices
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=15_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    with watched_tab(browser) as tab:
+        yield tab
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,19 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from coseg.files import Array
+from coseg.pipeline.adding import add_object, steps_for
 from coseg.pipeline.editor import Editor
-from coseg.pipeline.pointing import Pointer, add_object, steps_for
+from coseg.pipeline.mend import frame_range, mend, prepare, seed_of
+from coseg.pipeline.pointing import Pointer, search_options
+from coseg.pipeline.spreading import Shot
 from coseg.pipeline.steps import Progress
 from coseg.result import edits
+from coseg.result.changes import Change, changes_between
 
 Place = str | os.PathLike[str]
+Points = Sequence[tuple[float, float]]
+Corners = tuple[float, float, float, float]  # left, top, right and bottom
 Class = int | str  # an id or a name
 
 
@@ -43,7 +50,7 @@ class Corrections(Editor):
     def move(self, tracks: int | Iterable[int], to: Class) -> int:
         """Give tracks another class; a new name makes one. Returns its id."""
         with self.editing("move tracks") as record:
-            named = isinstance(to, str) and not to.strip().isdecimal()
+            named = isinstance(to, str) and not to.strip().isdecimal()  # `find_class` knows a class named "1"
             class_id = edits.class_called(record, str(to)) if named else edits.find_class(record, to).id
             edits.move(record, tracks if isinstance(tracks, Iterable) else [tracks], class_id)
         return class_id
@@ -96,23 +103,53 @@ class Corrections(Editor):
         with self.editing("mark tracks") as record:
             edits.mark_reviewed(record, tracks, reviewed)
 
+    def mend(
+        self,
+        track: int,
+        frame: int,
+        points: Points | None = None,
+        without: Points | None = None,
+        box: Corners | None = None,
+        mask: Array | None = None,
+        first: int | None = None,
+        last: int | None = None,
+        *,
+        models: Place | None = None,
+        progress: Progress = quiet,
+    ) -> list[Change]:
+        """Redraw a track from `points` on it, points that are not (`without`), a `box`, or an (H, W) `mask`.
+
+        With none of these, its own mask in the source's `frame` is taken. The change spreads from `first` to `last`,
+        or by default until the new masks agree with the old. Returns what has changed.
+        """
+        with self.editing(f"mend track {track}") as record:
+            before, own = record.copy(), edits.find_track(record, track)
+            pointer = Pointer.at(self, own.video, frame, points, box, without)
+            start, stop = frame_range(self.video(own.video), pointer, first, last)
+            shot, options = Shot(self, pointer), search_options(self, models)
+            prepare(options, progress)
+            mend(shot, options, own, seed_of(shot, options, mask, track), progress, start, stop)
+            return changes_between(before, record)
+
     def add_object(
         self,
         video: str,
         frame: int,
-        points: Sequence[tuple[float, float]] = (),
-        box: tuple[float, float, float, float] | None = None,
+        points: Points | None = None,
+        box: Corners | None = None,
         name: str | None = None,
         *,
-        without: Sequence[tuple[float, float]] = (),
+        without: Points | None = None,
+        mask: Array | None = None,
         everywhere: bool = True,
         models: Place | None = None,
         progress: Progress = quiet,
     ) -> int:
-        """Segment what is at `points` or in `box`, track it, and look for it in the other videos.
+        """Follow the individual at `points`, in `box` or in `mask`, and look for its kind in the other videos.
 
-        Places are pixels in the source's `frame`; `without` are points outside the object. Returns its track.
+        Places are pixels in the source's `frame`; `without` are points outside the object. `name` is its class,
+        which is made if need be. If a track already is that object, it is mended. Returns the track.
         """
-        pointer = Pointer.at(self, video, frame, points, box, without)
         with self.editing("add an object"), steps_for(self, models, progress) as steps:
-            return add_object(self, steps, pointer, name, everywhere)
+            pointer = Pointer.at(self, video, frame, points, box, without)
+            return add_object(self, steps, pointer, name, everywhere, mask)

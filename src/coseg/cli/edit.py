@@ -79,15 +79,19 @@ def edit(
     if any(given.values()) + undo + redo != 1:
         raise UsageError("give edits such as --rename 1=duck, or --undo or --redo by itself; see `coseg edit --help`")
     from coseg.cli import display
+    from coseg.result.changes import told
 
     result = coseg.load(out)
     if undo or redo:
         display.say(f"Undid: {result.undo()}" if undo else f"Redid: {result.redo()}")
     else:
+        before = result.record.history
         with result.editing():
             new_tracks = _apply(result, given)
         for track, new in new_tracks:
             display.say(f"Track {track} goes on as track {new}.")
+        for line in told(result.last_changes() if result.record.history != before else []):
+            display.say(line)
     display.show_classes(result)
     if result.is_behind:
         raise typer.Exit(PARTLY_DONE)

@@ -3,34 +3,61 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
+from typing import Self
 
-from coseg.pipeline.publish import commit, derive
+from coseg.errors import CosegError
+from coseg.pipeline.publish import commit, derive, draw_part
 from coseg.result import history
+from coseg.result.changes import Change, changes_between
+from coseg.result.edits import drop_emptied_classes
 from coseg.result.folder import locked
 from coseg.result.png import erase_obsolete
-from coseg.result.record import Record, read_record
+from coseg.result.record import Record, read_record, stamp_of
 from coseg.result.snapshot import Snapshot
 
 logger = logging.getLogger("coseg")
+
+
+class OutdatedError(CosegError):
+    """The result is no longer the one that an edit was meant for."""
+
+    def __init__(self) -> None:
+        super().__init__("the result has changed elsewhere, so nothing was done; look again, and repeat it if need be")
 
 
 class Editor(Snapshot):
     def __init__(self, path: Path, record: Record) -> None:
         super().__init__(path, record)
         self.derives_at_once = True  # else the owner calls `catch_up`
+        self.refuses_outdated = False  # else an edit is made to whatever another program has left
         self.is_behind = False  # the last edit is saved, but masks/ and the report could not follow
         self._labels: list[str] | None = None
+        self._stamp: tuple[int, ...] | None = None  # of the file that `record` is known to match
+
+    def refresh(self) -> bool:
+        """Take in what other programs have saved. Says whether that changed the result."""
+        stamp = stamp_of(self.path)
+        if stamp and stamp == self._stamp:
+            return False
+        known = self.record
+        self.show(read_record(self.path))
+        self._stamp = stamp
+        return self.record.differs_from(known)
 
     @contextmanager
     def _changing(self) -> Iterator[Record]:
         with locked(self.path):
-            saved = old = read_record(self.path)  # another program may have changed it
-            self.show(old.copy())
+            if self.refresh() and self.refuses_outdated:
+                raise OutdatedError
+            saved = old = self.record
+            self.record, self._stamp = old.copy(), None
             try:
                 yield self.record
                 saved = commit(self.path, old, self.record)
                 saved = self._follow(old, saved)
+                self._stamp = stamp_of(self.path)
             finally:
                 self.show(saved)
 
@@ -62,6 +89,7 @@ class Editor(Snapshot):
             before, self._labels = record.copy(), []
             try:
                 yield record
+                drop_emptied_classes(self, before)
                 history.remember(before, record, label or ", ".join(dict.fromkeys(self._labels)))
             finally:
                 self._labels = None
@@ -76,7 +104,30 @@ class Editor(Snapshot):
         with self._changing() as record:
             return history.redo(record)
 
-    def catch_up(self, is_stopped: Callable[[], bool] = lambda: False) -> None:
-        """Bring the PNG files and the report up to date."""
+    def last_changes(self) -> list[Change]:
+        """What the last edit did to each track, and in which frames."""
+        return changes_between(history.before_last(self.record), self.record) if self.record.history else []
+
+    def draft(self) -> Self:
+        """A copy whose edits are not saved until it is given to `keep`."""
+        draft = copy(self)
+        draft._labels = []
+        draft.show(self.record.copy())
+        return draft
+
+    def keep(self, draft: Self, base: Record) -> None:
+        """Save as one edit what has been done to a draft that was taken when the record was `base`."""
+        with self.editing(", ".join(dict.fromkeys(draft._labels or ()))) as record:
+            if any(getattr(record, name) != getattr(base, name) for name in history.TABLES):
+                raise OutdatedError
+            for name in (*history.TABLES, "last_track"):
+                setattr(record, name, copy(getattr(draft.record, name)))
+
+    def catch_up(self, is_stopped: Callable[[], bool]) -> bool:
+        """Draw some of the outdated PNG files, or else the report. Says whether all is now up to date."""
         with locked(self.path):
-            self.show(derive(self.path, read_record(self.path), is_stopped))
+            self.refresh()
+            is_last = not self.record.stale
+            self.show(derive(self.path, self.record) if is_last else draw_part(self.path, self.record, is_stopped))
+            self._stamp = stamp_of(self.path)
+        return is_last

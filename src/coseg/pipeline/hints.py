@@ -10,8 +10,9 @@ import numpy as np
 
 from coseg.errors import UsageError
 from coseg.files import Array, digest
+from coseg.pipeline.adding import add_object
 from coseg.pipeline.hint_file import Hint
-from coseg.pipeline.pointing import Pointer, add_object
+from coseg.pipeline.pointing import Pointer
 from coseg.pipeline.steps import Item, Steps
 from coseg.result import edits, history
 from coseg.result.snapshot import Snapshot
@@ -107,7 +108,7 @@ def apply_hints(result: Snapshot, placed: Sequence[Placed], steps: Steps) -> Non
         track = _track_at(result, each.pointer)
         if not track or record.classes[record.tracks[track].class_id].name != each.hint.name:
             try:
-                add_object(result, steps, each.pointer, each.hint.name, everywhere=True)
+                add_object(result, steps, each.pointer, each.hint.name, everywhere=True, names_its_class=True)
             except UsageError as error:
                 steps.report(each.hint.where, str(error))
     record.hinted += fresh

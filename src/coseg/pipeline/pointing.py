@@ -1,38 +1,30 @@
-"""Adding an object that a user points at: the same three steps, for that object alone, as a layer of masks."""
+"""What a user points at in one frame, and the mask that it means among the tracks that are there."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from coseg.errors import CosegError, InputError, UsageError
-from coseg.files import Array, digest, save_arrays
+from coseg.errors import UsageError
+from coseg.files import Array
 from coseg.media.source import Size
-from coseg.methods import make_method
-from coseg.methods.base import Known
 from coseg.options import Options
-from coseg.pipeline import preflight
-from coseg.pipeline.assemble import by_piece, confidence_of
-from coseg.pipeline.cache import Cache, cache_folder
-from coseg.pipeline.chunks import plan_chunks
-from coseg.pipeline.steps import Item, Progress, Steps
-from coseg.pipeline.workers import LocalWorkers, usable_cores
-from coseg.result import edits
-from coseg.result.embeddings import class_model
-from coseg.result.folder import data_folder
-from coseg.result.layers import INDEX, stored_runs
-from coseg.result.record import Video
-from coseg.result.snapshot import Snapshot, position
-from coseg.result.spans import Span, middle
-from coseg.vision.regions import iou, resample, share_inside
+from coseg.pipeline.numbering import index_of
+from coseg.pipeline.workers import usable_cores
+from coseg.result.snapshot import Snapshot
+from coseg.result.trails import AREA, INDEX, trail_of
+from coseg.vision.masks import Mask
+from coseg.vision.regions import within
 
 if TYPE_CHECKING:
-    from coseg.methods.hybrid.search import Search
+    from coseg.methods.hybrid.prompting import Outliner
 
-SAME_OBJECT = 0.5  # IoU from which a new mask takes an old track's place
+LONGEST = 1280  # the side of the pictures in which a user's object is outlined and followed
+SAME_OBJECT = 0.75  # the IoU from which a mask is a track's own object, and not a part of it
+USUAL = 100  # of a track's frames, the nearest to a click, which tell how large it is
+PAINTED_OVER = 0.25  # the share of a user's mask in a track from which it is meant to take pixels from that track
 
 
 @dataclass(frozen=True)
@@ -52,40 +44,36 @@ class Pointer:
         video: str,
         index: int,
         size: Size,
-        points: Sequence[Sequence[float]],
+        points: Sequence[Sequence[float]] | None,
         box: Sequence[float] | None,
-        without: Sequence[Sequence[float]] = (),
+        without: Sequence[Sequence[float]] | None = None,
     ) -> Self:
-        if not points and not box:
-            raise UsageError("give a point on the object, or a box around it")
-        for x, y in (*points, *without):
+        try:
+            inside, outside = _places(points), _places(without)
+            corners = None if box is None else tuple(np.reshape(box, 4).astype(float).tolist())
+        except (TypeError, ValueError):
+            raise UsageError("give points as [(x, y), ...] and a box as (left, top, right, bottom)") from None
+        for x, y in (*inside, *outside):
             if not (0 <= x < size[0] and 0 <= y < size[1]):
                 raise UsageError(f"the point {x:g}, {y:g} is outside the {size[0]}x{size[1]} frame; give pixels")
-        if box and not (0 <= box[0] < box[2] <= size[0] and 0 <= box[1] < box[3] <= size[1]):
+        if corners and not (0 <= corners[0] < corners[2] <= size[0] and 0 <= corners[1] < corners[3] <= size[1]):
             raise UsageError(f"the box is empty or leaves the {size[0]}x{size[1]} frame; give left, top, right, bottom")
-        return cls(video, index, size, tuple(map(tuple, points)), tuple(box or ()) or None, tuple(map(tuple, without)))
+        return cls(video, index, size, inside, corners, outside)
 
     @classmethod
     def at(cls, result: Snapshot, name: str, frame: int, *places: Any) -> Self:
         """By the source's frame number, with the last arguments of `checked`."""
-        video = result.video(name)
-        if frame not in video.frames:
-            raise UsageError(f"{name} has no frame {frame}; its frames are {video.frames[0]} to {video.frames[-1]}")
-        index = position(video, frame)
+        index = index_of(result.video(name), frame)
         height, width = result.runs(name, index).shape
         return cls.checked(name, index, (width, height), *places)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size[1], self.size[0]
 
-@dataclass(kw_only=True)
-class _SearchSteps(Steps):
-    """A search takes the first video for the example's, so it cannot go on without that one."""
 
-    example: Item
-
-    def fail(self, item: Item, error: InputError) -> None:
-        if item is self.example:
-            raise CosegError(f"{item.source.path}: {error}")
-        super().fail(item, error)
+def _places(points: Sequence[Sequence[float]] | None) -> tuple[tuple[float, float], ...]:
+    return () if points is None else tuple((float(x), float(y)) for x, y in points)
 
 
 def search_options(result: Snapshot, models: Any) -> Options:
@@ -101,101 +89,70 @@ def search_options(result: Snapshot, models: Any) -> Options:
     )
 
 
-@contextmanager
-def steps_for(result: Snapshot, models: Any, progress: Progress) -> Iterator[Steps]:
-    options = search_options(result, models)
-    cache = Cache(cache_folder(result.path, options.cache))
-    with closing(LocalWorkers(options.workers)) as workers:
-        yield Steps(result.path, make_method(options), workers, cache, progress)
+def make_outliner(options: Options, picture: Array, shape: tuple[int, int]) -> "Outliner":
+    from coseg.methods.hybrid.prompting import Outliner
+
+    return Outliner(options, picture, shape)
 
 
-def outline(options: Options, picture: Array, pointer: Pointer) -> "Search":
-    """A search for what `pointer` points at in `picture`."""
-    from coseg.methods.hybrid.search import Search, make_prompt
-
-    return Search(options, picture, make_prompt(pointer.size, pointer.points, pointer.box, pointer.without))
-
-
-def _item(result: Snapshot, video: Video) -> Item:
-    item = Item(result.source(video), name=video.name, fingerprint=video.fingerprint)
-    item.frames = result.frame_rows(video)
-    item.chunks = plan_chunks(item.source, video.fingerprint, item.frames, skips_still=True)
-    return item
+def shares_of(labels: Array, mask: Mask) -> dict[int, float]:
+    """The share of a mask that each track holds. The mask lies within the frame."""
+    tracks, counts = np.unique(labels[within(mask.box)][mask.pixels], return_counts=True)
+    return {track: count / mask.area for track, count in zip(tracks.tolist(), counts.tolist(), strict=True) if track}
 
 
-def add_object(result: Snapshot, steps: Steps, pointer: Pointer, name: str | None, everywhere: bool) -> int:
-    """Enter the object, and others of its kind that no track holds, into `result.record`. Returns its track."""
-    name = edits.clean_name(name) if name else None
-    result.check_source(result.video(pointer.video))
-    preflight.prepare_models(steps.method.models, steps.method.options.device, steps.progress)
-    (picture,) = result.pictures(pointer.video, [pointer.index], steps.method.longest)
-    search = outline(steps.method.options, picture, pointer)
-    own = _item(result, result.video(pointer.video))
-    place = max(n for n, chunk in enumerate(own.chunks) if chunk.start <= pointer.index)
-    search.learn(picture, place, int(own.chunks[place].shown[pointer.index - own.chunks[place].start]))
-    others = [v for v in result.videos if everywhere and v.name != own.name and result.fault_of(v) == ""]
-    steps = _SearchSteps(**vars(replace(steps, method=search, failures=[], previews=False)), example=own)
-    settings = digest(preflight.settings_key(search), pointer, own.fingerprint)
-    items = steps.analyse([own, *(_item(result, video) for video in others)], settings, Known())
-    steps.link(items, Known())
-    items = steps.render([item for item in items if item is own or len(item.linked.groups)])
-    mask = resample(search.seed.logits, pointer.size[::-1]) > 0
-    pieces = stored_runs(result.path, own.layer, pointer.index).image()
-    if not pieces[mask].any():
+def hosts_of(labels: Array, mask: Mask) -> set[int]:
+    """The tracks that a user's mask is painted over."""
+    return {track for track, share in shares_of(labels, mask).items() if share >= PAINTED_OVER}
+
+
+def same_object(labels: Array, mask: Mask) -> int:
+    """The track that has nearly this mask already, or 0."""
+    return next((track for track in hosts_of(labels, mask) if mask.iou(Mask.of(labels == track)) >= SAME_OBJECT), 0)
+
+
+def fitted(labels: Array, mask: Mask, yielding: Collection[int]) -> Mask:
+    """A mask less what lies outside the frame, and less the pixels of all tracks but the `yielding`."""
+    left, top, right, bottom = np.clip(mask.box, 0, labels.shape[::-1] * 2).tolist()
+    window = left, top, right, bottom
+    pixels = mask.pixels_in(window) & np.isin(labels[within(window)], [0, *yielding])
+    return Mask.of(pixels, left, top) if pixels.any() else Mask.of(np.zeros((1, 1), bool))
+
+
+def _usual_area(result: Snapshot, pointer: Pointer, track: int) -> float:
+    trail = trail_of(result.path, result.video(pointer.video), result.record.tracks[track].spans)
+    nearest = np.argsort(np.abs(trail[:, INDEX] - pointer.index))[:USUAL]
+    return float(np.median(trail[nearest, AREA]))
+
+
+def clicked_track(result: Snapshot, pointer: Pointer) -> int:
+    """The track that all clicks are on, if nothing else is given, or 0."""
+    labels = result.instances[pointer.video][pointer.index]
+    tracks = {int(labels[int(y), int(x)]) for x, y in pointer.points}
+    return tracks.pop() if len(tracks) == 1 and not (pointer.box or pointer.without) else 0
+
+
+def outlined(result: Snapshot, outliner: "Outliner", pointer: Pointer, track: int = 0) -> Mask:
+    """The mask that clicks and a box mean, for a `track` or a new object. Its neighbours keep their pixels."""
+    labels, points, box = result.instances[pointer.video][pointer.index], pointer.points, pointer.box
+    if track and not points and not box and (labels == track).any():  # only what is not part of it was given
+        box = Mask.of(labels == track).box
+    if not points and not box:
+        raise UsageError("give a point on the object, or a box around it")
+    found = outliner.outline(points, pointer.without, box, _usual_area(result, pointer, track) if track else None)
+    mask = found and fitted(labels, found.mask, np.unique(labels[within(found.mask.box)]).tolist())
+    if mask and mask.area:
+        mask = fitted(labels, mask, {track, *hosts_of(labels, mask), *(labels[int(y), int(x)] for x, y in points)})
+    if not mask or not mask.area:
         raise UsageError("no object was found there; draw a box around it")
-    clicked = int(np.bincount(pieces[mask])[1:].argmax()) + 1
-    replaced = _rival(result, own.name, pointer.index, pieces == clicked, iou)
-    class_id = _choose_class(result, search, replaced, name)
-    added = {item: _enter(result, item, class_id, clicked if item is own else 0) for item in items}
-    if replaced:
-        spans = result.record.tracks[added[own][clicked]].spans
-        edits.remove_spans(result.record, result.record.tracks[replaced], [span[1:] for span in spans])
-    result.show(result.record)
-    changed = {item.name for item, tracks in added.items() if tracks}
-    for each in result.suggestions:  # one that the object now explains is settled
-        if each.video in changed and result.share_labelled(each.video, *middle(each.spans)) >= SAME_OBJECT:
-            edits.dismiss(result.record, [each.id])
-    result.show(result.record)
-    return added[own][clicked]
+    return mask
 
 
-def _rival(result: Snapshot, name: str, index: int, mask: Array, measure: Any) -> int:
-    """The track that `mask` is the same object as, or 0."""
-    tracks = result.instances[name][index]
-    track = int(np.bincount(tracks[mask], minlength=2)[1:].argmax()) + 1
-    return track if measure(mask, tracks == track) >= SAME_OBJECT else 0
-
-
-def _choose_class(result: Snapshot, search: "Search", replaced: int, name: str | None) -> int:
-    record = result.record
-    class_id = record.tracks[replaced].class_id if replaced else 0
-    if not class_id and result.options["method"] == "hybrid":
-        model = class_model(result)
-        class_id = search.class_among(Known(model["class_ids"], model["sums"], model["counts"]))
-    if not class_id or not record.classes[class_id].shown or (name and edits.is_named(record.classes[class_id])):
-        return edits.class_called(record, name) if name else record.add_class()
-    return edits.name_class(record, class_id, name) if name else class_id
-
-
-def _enter(result: Snapshot, item: Item, class_id: int, clicked: int) -> dict[int, int]:
-    """Add an item's layer, and a track for each of its pieces that is new. Returns the tracks by piece."""
-    record, video = result.record, result.video(item.name)
-    layer = item.layer.model_copy(update={"first_piece": video.layers[-1].first_piece + video.layers[-1].pieces})
-    tracks = {}
-    for piece, spans in by_piece(item.spans).items():
-        _, index = middle(spans)
-        mask = stored_runs(result.path, layer, index).image() == piece
-        is_track = piece not in item.linked.suggestions
-        if piece == clicked or (is_track and not _rival(result, item.name, index, mask, share_inside)):
-            tracks[piece] = record.add_track(
-                video=item.name,
-                class_id=class_id,
-                confidence=confidence_of(item, piece),
-                spans=tuple(Span(layer.first_piece + piece, *span[1:]) for span in spans),
-                edited=True,
-            )
-    if tracks:
-        record.videos[item.name] = video.model_copy(update={"layers": (*video.layers, layer)})
-    if result.options["method"] != "hybrid":  # its embeddings cannot be compared with that method's
-        save_arrays(data_folder(result.path, layer.key) / INDEX, {"looks": np.zeros((layer.pieces, 0), np.float32)})
-    return tracks
+def given_mask(pointer: Pointer, pixels: Array) -> Mask:
+    if pointer.points or pointer.box or pointer.without:
+        raise UsageError("give either a mask, or points and a box")
+    if np.shape(pixels) != pointer.shape:
+        raise UsageError(f"the mask's shape is {np.shape(pixels)}; give one of the frame's, {pointer.shape}")
+    if not np.any(pixels):
+        raise UsageError("the mask is empty; to take a track out of some frames, delete those frames")
+    return Mask.of(np.asarray(pixels) != 0)

@@ -2,28 +2,74 @@
 
 import base64
 from functools import cache
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from coseg.files import write_text
-from coseg.report.overview import class_colour, overview, thumbnail
+from coseg.report.excerpts import excerpts
+from coseg.report.overview import class_colour, class_view, thumbnail, track_view, video_view
+from coseg.result.record import Video
 from coseg.result.snapshot import Snapshot
+from coseg.result.trails import INDEX, X, Y, trail_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 REPORT = "report.html"
+WEB = Path(__file__).with_name("web")
 SHEET_CLASSES, SHEET_TRACKS = 30, 12
+PATH_POINTS, ALL_PATH_POINTS = 5_000, 200_000  # the most in one video's plot, and in the report
+BREAK = 10  # frames of a gap from which a path is not drawn across it
 
 
 @cache
 def templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader
+    from jinja2 import Environment, FileSystemLoader
 
-    return Environment(loader=PackageLoader("coseg.report", "web"), autoescape=True, auto_reload=False)
+    return Environment(loader=FileSystemLoader(WEB), autoescape=True, auto_reload=False)
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """An import map that holds the scripts, since a page that is opened from disk may load no module."""
+    texts = {path.name: path.read_bytes().replace(b'from "./', b'from "') for path in sorted(WEB.glob("*.js"))}
+    return {name: f"data:text/javascript;base64,{base64.b64encode(text).decode()}" for name, text in texts.items()}
+
+
+def _paths(result: Snapshot, video: Video, most: int) -> list[tuple[int, list[int]]]:
+    """Each unbroken path, as its track and x, y, x, y and so on."""
+    trails = {track.id: trail_of(result.path, video, track.spans) for track in result.tracks_in[video.name]}
+    stride = 1 + sum(map(len, trails.values())) // most
+    return [
+        (number, np.vstack([rows[:-1:stride], rows[-1:]])[:, [X, Y]].ravel().tolist())
+        for number, trail in trails.items()
+        for rows in np.split(trail, 1 + np.flatnonzero(np.diff(trail[:, INDEX]) > BREAK))
+    ]
+
+
+def _content(result: Snapshot) -> dict[str, Any]:
+    most = min(PATH_POINTS, 1 + ALL_PATH_POINTS // max(len(result.videos), 1))
+    return {
+        "method": result.options["method"],
+        "classes": [class_view(entry) for entry in result.classes],
+        "videos": [
+            {
+                **video_view(video),
+                "excerpts": excerpts(result, video),
+                "paths": _paths(result, video, most) if video.still_camera else [],
+            }
+            for video in result.videos
+        ],
+        "tracks": [track_view(result.video(track.video), track) for track in result.tracks],
+        "trace": result.record.trace,
+    }
 
 
 def write_report(result: Snapshot) -> None:
-    write_text(result.path / REPORT, templates().get_template(REPORT).render(result=overview(result)))
+    page = templates().get_template(REPORT).render(result=result, content=_content(result), modules=_modules())
+    write_text(result.path / REPORT, page)
 
 
 def contact_sheet(result: Snapshot) -> str:

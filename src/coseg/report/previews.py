@@ -68,6 +68,11 @@ def write_preview(
     step = min(max(interval, 1e-3), LONGEST_STEP)
     timed = ((index * step, picture) for index, picture in enumerate([*pictures, pictures[-1]]))
     write_video(layer / f"{frames[0]}.mp4", timed, fit((width, height), PREVIEW_SIDE), quality=28)
+    write_outlines(layer / f"{frames[0]}.js", frames, step, labels)
+
+
+def write_outlines(path: Path, frames: list[int], step: float, labels: Sequence[Runs]) -> None:
+    height, width = labels[0].shape
     content = {"width": width, "height": height, "step": step, "frames": frames}
     text = json.dumps({**content, "shapes": [shapes_of(runs, 1.0) for runs in labels]}, separators=(",", ":"))
-    write_text(layer / f"{frames[0]}.js", f"document.currentScript.preview = {text};")
+    write_text(path, f"document.currentScript.preview = {text};")

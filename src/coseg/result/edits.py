@@ -9,6 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from coseg.errors import UsageError
+from coseg.result.changes import changed_tracks
 from coseg.result.embeddings import embeddings_of, handed_down
 from coseg.result.record import ObjectClass, Record, Suggestion, Track
 from coseg.result.snapshot import Snapshot, position
@@ -19,9 +20,10 @@ LONGEST_NAME = 200
 
 
 def find_class(record: Record, which: int | str) -> ObjectClass:
-    """A shown class, by id or by name."""
+    """A shown class. A number is an id; text is a name, or an id if no class has that name."""
     shown = record.shown_classes()
-    found = [c for c in shown if str(c.id) == str(which).strip()] or [c for c in shown if c.name == str(which).strip()]
+    found = [c for c in shown if isinstance(which, str) and c.name == normalize("NFC", which).strip()]
+    found = found or [c for c in shown if str(c.id) == str(which).strip()]
     if not found:
         listed = ", ".join(f"{entry.id} ({entry.name})" for entry in shown[:20]) or "none"
         raise UsageError(f"there is no class {which!r}; the classes are {listed}")
@@ -34,7 +36,7 @@ def find_track(record: Record, number: int) -> Track:
     return record.tracks[number]
 
 
-def _change(record: Record, track: Track, **values: Any) -> None:
+def change(record: Record, track: Track, **values: Any) -> None:
     record.tracks[track.id] = track.model_copy(update={**values, "edited": True})
 
 
@@ -127,23 +129,29 @@ def split(result: Snapshot, which: int | str, into: int | None, examples: Sequen
     ids = [entry.id, *(record.add_class() for _ in range(count - 1))]
     for track, group in zip(tracks, groups, strict=True):
         if group:
-            _change(record, track, class_id=ids[group])
+            change(record, track, class_id=ids[group])
     return ids
 
 
 def move(record: Record, tracks: Iterable[int], class_id: int) -> None:
     for number in tracks:
-        _change(record, find_track(record, number), class_id=class_id)
+        change(record, find_track(record, number), class_id=class_id)
 
 
 def drop_tracks(record: Record, tracks: Iterable[int]) -> None:
     for track in [find_track(record, number) for number in tracks]:
-        _change(record, track, dropped=True, deleted=())  # it is no object, so nothing of it is missing
+        change(record, track, dropped=True, deleted=())  # it is no object, so nothing of it is missing
 
 
 def mark_reviewed(record: Record, tracks: Iterable[int], reviewed: bool) -> None:
     for number in tracks:
-        _change(record, find_track(record, number), reviewed=reviewed)
+        change(record, find_track(record, number), reviewed=reviewed)
+
+
+def settle(record: Record, tracks: Iterable[int], kind: str, index: int) -> None:
+    """Note that a user has answered a doubt about some tracks, so that it is not raised again."""
+    for track in [record.tracks[number] for number in tracks if number in record.tracks]:
+        change(record, track, settled=(*track.settled, (kind, index)))
 
 
 def cut(record: Record, number: int, frame: int) -> int:
@@ -154,7 +162,7 @@ def cut(record: Record, number: int, frame: int) -> int:
     if not track.first < at <= track.last:
         first, last = video.frames[track.first], video.frames[track.last]
         raise UsageError(f"track {number} runs from frame {first} to {last}; cut it after its first and by its last")
-    _change(record, track, spans=clipped(track.spans, 0, at), deleted=clipped(track.deleted, 0, at))
+    change(record, track, spans=clipped(track.spans, 0, at), deleted=clipped(track.deleted, 0, at))
     later = {"spans": clipped(track.spans, at, inf), "deleted": clipped(track.deleted, at, inf), "edited": True}
     return record.add_track(**{**dict(track), **later})
 
@@ -168,7 +176,9 @@ def join(record: Record, numbers: Sequence[int]) -> None:
     spans = joined(span for track in tracks for span in track.spans)
     reviewed = all(track.reviewed for track in tracks)
     deleted = joined(span for track in tracks for span in track.deleted)
-    _change(record, tracks[0], spans=spans, deleted=deleted, confidence=round(float(confidence), 3), reviewed=reviewed)
+    marks = {name: tuple(sorted({n for each in tracks for n in getattr(each, name)})) for name in ("drawn", "settled")}
+    confidence = round(float(confidence), 3)
+    change(record, tracks[0], spans=spans, deleted=deleted, confidence=confidence, reviewed=reviewed, **marks)
     for track in tracks[1:]:
         del record.tracks[track.id]
 
@@ -180,13 +190,13 @@ def delete_frames(record: Record, number: int, first: int, last: int) -> None:
     start, stop = position(video, first), position(video, last + 1)
     if not clipped(track.spans, start, stop):
         raise UsageError(f"track {number} does not show in frames {first} to {last}; check the range")
-    _change(record, track, deleted=joined(track.deleted + clipped(track.spans, start, stop)))
+    change(record, track, deleted=joined(track.deleted + clipped(track.spans, start, stop)))
     remove_spans(record, record.tracks[number], [(start, stop)])
 
 
 def remove_spans(record: Record, track: Track, ranges: Iterable[tuple[int, int]]) -> None:
     spans = without(track.spans, ranges)
-    _change(record, track, spans=spans or track.spans, dropped=not spans)
+    change(record, track, spans=spans or track.spans, dropped=not spans)
 
 
 def swap(record: Record, first: int, second: int, frame: int) -> None:
@@ -202,7 +212,9 @@ def swap(record: Record, first: int, second: int, frame: int) -> None:
         if not spans:
             raise UsageError(f"the swap would leave track {track.id} no frame; join the two tracks instead")
         deleted = joined(clipped(track.deleted, 0, at) + clipped(partner.deleted, at, inf))
-        _change(record, track, spans=spans, deleted=deleted)
+        drawn = (*(index for index in track.drawn if index < at), *(index for index in partner.drawn if index >= at))
+        settled = tuple(sorted({*track.settled, *partner.settled}))
+        change(record, track, spans=spans, deleted=deleted, drawn=drawn, settled=settled)
 
 
 def _find_suggestions(record: Record, numbers: Iterable[int]) -> list[Suggestion]:
@@ -245,6 +257,19 @@ def hide_emptied_classes(result: Snapshot, before: Record) -> None:
     had, have = ({track.class_id for track in each.tracks.values()} for each in (before, record))
     for class_id in (had - have - handed_down(result)) & set(record.classes):
         record.classes[class_id] = record.classes[class_id].model_copy(update={"rare": True})
+
+
+def drop_emptied_classes(result: Snapshot, before: Record) -> None:
+    """A class that has lost its last track since `before` is no longer counted, and its name is free."""
+    record = result.record
+    lost, _ = changed_tracks(before, record)
+    emptied = {track.class_id for track in lost}
+    if emptied:
+        emptied -= {track.class_id for track in record.shown_tracks()}
+        emptied -= {each.class_id for each in record.open_suggestions()}
+    if emptied:
+        emptied -= handed_down(result)
+    drop(record, [number for number in emptied if record.classes[number].shown])
 
 
 def remove_videos(result: Snapshot, names: Sequence[str]) -> None:

@@ -56,7 +56,8 @@ def sweep(folder: Path, record: Record) -> None:
     edits = record.history + record.undone
     videos = [*record.videos.values(), *(video for edit in edits for video in edit.videos.values() if video)]
     models = {record.model, *(edit.state.model for edit in edits if edit.state)}
-    needed = models | {layer.key for video in videos for layer in video.layers}
+    stacks = [*(video.layers for video in videos), *(layers for edit in edits for layers in edit.layers.values())]
+    needed = models | {layer.key for layers in stacks for layer in layers}
     for path in (folder / DATA).glob("*/"):
         if re.fullmatch("[0-9a-f]{24}", path.name) and path.name not in needed:
             shutil.rmtree(path)

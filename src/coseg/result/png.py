@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from coseg.files import Array
+from coseg.result.changes import changed_tracks
 from coseg.result.record import Record, Video
 from coseg.result.snapshot import Snapshot, is_deep, mask_names
 
@@ -48,7 +49,7 @@ def outdated(old: Record, new: Record) -> dict[str, tuple[int, int]]:
     """For each video, the frames whose PNG files do not show `new`, once they have shown `old`."""
     everything = is_deep(old) != is_deep(new)
     before, after = (
-        {(t.video, t.class_id, span) for t in record.shown_tracks() for span in t.spans} for record in (old, new)
+        {(t.video, t.class_id, span) for t in tracks for span in t.spans} for tracks in changed_tracks(old, new)
     )
     bounds = defaultdict(list, {name: list(pair) for name, pair in new.stale.items()})
     for name, _, span in before ^ after:

@@ -1,8 +1,9 @@
 """`result.json`: the one file whose replacement changes a result."""
 
 import json
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,7 @@ from coseg.media.discover import RESULT_MARK
 from coseg.media.source import Kind
 from coseg.result.migration import from_format_1
 from coseg.result.spans import Span as Span
+from coseg.result.spans import stretches
 
 FORMAT_VERSION = 2
 RECORD = "result.json"
@@ -32,7 +34,22 @@ ClassId = Annotated[int, Field(ge=1, le=65535)]
 
 
 class Entry(BaseModel):
+    __slots__ = ("_text",)  # which copies and comparisons leave out
     model_config = ConfigDict(frozen=True)
+
+    def as_json(self) -> str:
+        """Kept once it is made, so that saving an edit costs little more than the entries that it changed."""
+        try:
+            return str(object.__getattribute__(self, "_text"))
+        except AttributeError:
+            text = _json(self.model_dump())
+            object.__setattr__(self, "_text", text)
+            return text
+
+
+def _json(value: Any) -> str:
+    # The json module escapes the stray bytes of a path that is not UTF-8, where pydantic would refuse them.
+    return json.dumps(value, separators=(",", ":"))
 
 
 class ObjectClass(Entry):
@@ -57,6 +74,8 @@ class Track(Entry):
     reviewed: bool = False
     spans: tuple[Span, ...]
     deleted: tuple[Span, ...] = ()  # what a user took out of it; the object may well be there
+    drawn: tuple[int, ...] = ()  # the frames in which a user outlined it, which later mends leave alone
+    settled: tuple[tuple[str, int], ...] = ()  # the kind and frame of each doubt that a user has answered
     found_as: int  # the class that it was first given
     edited: bool = False
     dropped: bool = False
@@ -64,7 +83,7 @@ class Track(Entry):
     @property
     def length(self) -> int:
         """The frames that it shows in."""
-        return len({index for span in self.spans for index in range(span.start, span.stop)})
+        return sum(stop - start for start, stop in stretches(self.spans))
 
     @property
     def first(self) -> int:
@@ -92,7 +111,7 @@ class Suggestion(Entry):
 
 
 class Layer(Entry):
-    """A folder of masks that never changes. Each object that a user adds is a layer over the first.
+    """A folder of masks that never changes. Each object that a user adds or mends is a layer over the first.
 
     A later layer is read only in the frames where a track's spans name its pieces, so it need hold no others.
     """
@@ -155,6 +174,7 @@ class Edit(Entry):
     tracks: dict[int, Track | None]
     videos: dict[Name, Video | None]
     suggestions: dict[int, Suggestion | None] = {}
+    layers: dict[Name, tuple[Layer, ...]] = {}  # all but the first, of videos in which nothing else changed
     state: RunState | None = None
 
 
@@ -178,11 +198,17 @@ class Record:
     def copy(self) -> "Record":
         return Record(**{name: copy(value) for name, value in vars(self).items()})
 
+    def differs_from(self, other: "Record") -> bool:
+        """In more than which PNG files are up to date."""
+        return replace(self, stale={}) != replace(other, stale={})
+
     def is_shown(self, track: Track) -> bool:
         return not track.dropped and self.classes[track.class_id].shown
 
     def shown_tracks(self) -> list[Track]:
-        return [track for _, track in sorted(self.tracks.items()) if self.is_shown(track)]
+        shown = {entry.id for entry in self.classes.values() if entry.shown}
+        tracks = map(self.tracks.__getitem__, sorted(self.tracks))
+        return [track for track in tracks if track.class_id in shown and not track.dropped]
 
     def is_open(self, suggestion: Suggestion) -> bool:
         return not suggestion.dismissed and (not suggestion.class_id or self.classes[suggestion.class_id].shown)
@@ -277,15 +303,28 @@ def _record_of(stored: Stored) -> Record:
 
 
 def write_record(folder: Path, record: Record) -> None:
-    lists = {
+    shown = record.shown_tracks()
+    lists: dict[str, Sequence[Entry]] = {
         "classes": record.shown_classes(),
         "videos": [video for _, video in sorted(record.videos.items())],
-        "tracks": record.shown_tracks(),
+        "tracks": shown,
         "suggestions": record.open_suggestions(),
         "hidden_classes": [entry for entry in record.classes.values() if not entry.shown],
-        "hidden_tracks": [track for track in record.tracks.values() if not record.is_shown(track)],
+        "hidden_tracks": [record.tracks[n] for n in sorted(record.tracks.keys() - {track.id for track in shown})],
         "hidden_suggestions": [each for each in record.suggestions.values() if not record.is_open(each)],
+        "history": record.history,
+        "undone": record.undone,
     }
-    stored = Stored(format_version=FORMAT_VERSION, **{**vars(record), **lists})
-    # The json module escapes the stray bytes of a path that is not UTF-8, where pydantic would refuse them.
-    write_text(folder / RECORD, json.dumps(stored.model_dump(), separators=(",", ":")))
+    rest = Stored(format_version=FORMAT_VERSION, **{**vars(record), **{name: [] for name in lists}})
+    texts = {name: _json(value) for name, value in rest.model_dump().items()}
+    texts |= {name: f"[{','.join(entry.as_json() for entry in entries)}]" for name, entries in lists.items()}
+    write_text(folder / RECORD, "{" + ",".join(f'"{name}":{text}' for name, text in texts.items()) + "}")
+
+
+def stamp_of(folder: Path) -> tuple[int, ...] | None:
+    """Changes whenever the record is written."""
+    try:
+        status = (folder / RECORD).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -21,6 +21,9 @@ class Extent(NamedTuple):
     y: float
 
 
+EXTENT = np.dtype(list(Extent.__annotations__.items()))
+
+
 @dataclass(frozen=True)
 class Runs:
     values: Array
@@ -48,11 +51,15 @@ class Runs:
 
     def extents(self) -> list[Extent]:
         """Of every label but 0."""
+        return [Extent(*row) for row in self.extent_table().tolist()]
+
+    def extent_table(self) -> Array:
+        """The same as a row of EXTENT each."""
         lengths = self.lengths.astype(np.int64)
         order = np.flatnonzero(self.values)
         order = order[np.argsort(self.values[order], kind="stable")]
         if not len(order):
-            return []
+            return np.zeros(0, EXTENT)
         rows, columns = np.divmod((np.cumsum(lengths) - lengths)[order], self.shape[1])
         lengths = lengths[order]
         labels, firsts = np.unique(self.values[order], return_index=True)
@@ -67,4 +74,4 @@ class Runs:
             np.add.reduceat(lengths * (columns + lengths / 2), firsts) / areas,
             np.add.reduceat(lengths * (rows + 0.5), firsts) / areas,
         )
-        return [Extent(*row) for row in zip(*(measure.tolist() for measure in measures), strict=True)]
+        return np.asarray(np.rec.fromarrays(list(measures), dtype=EXTENT))

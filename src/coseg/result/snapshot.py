@@ -5,10 +5,11 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 
@@ -67,7 +68,14 @@ class Snapshot:
     def __init__(self, path: Path, record: Record) -> None:
         self.path = path
         self._moved: dict[str, Source] = {}
+        self._rows = lru_cache(maxsize=4)(lambda key: read_stored(data_folder(path, key) / INDEX)["frames"])
         self.show(record)
+
+    def frozen(self) -> Self:
+        """The result as it is now, which other threads may read while this one is edited."""
+        twin = copy(self)
+        twin._bind()
+        return twin
 
     def show(self, record: Record) -> None:
         """Take `record` as the result, or take in the changes that were made to it."""
@@ -83,8 +91,11 @@ class Snapshot:
         self.class_of = np.zeros(record.last_track + 1, np.uint16 if is_deep(record) else np.uint8)
         for track in self.tracks:
             self.tracks_in[track.video].append(track)
-            self.class_of[track.id] = track.class_id
+        self.class_of[[track.id for track in self.tracks]] = [track.class_id for track in self.tracks]
         self._spans: dict[str, Array] = {}
+        self._bind()
+
+    def _bind(self) -> None:
         self._confidence = lru_cache(maxsize=4)(partial(block_confidence, self))
         self.masks = self._per_frame(lambda name, index: self.runs(name, index).through(self.class_of).image())
         self.instances = self._per_frame(lambda name, index: self.runs(name, index).image())
@@ -149,7 +160,7 @@ class Snapshot:
         return np.concatenate([block_confidence(self, name, block) for block in blocks])
 
     def frame_rows(self, video: Video) -> Array:
-        return read_stored(data_folder(self.path, video.layers[0].key) / INDEX)["frames"]
+        return self._rows(video.layers[0].key)
 
     def source(self, video: Video) -> Source:
         # Arrays are kept in the result, under a relative path, so that they move with it.

@@ -29,6 +29,15 @@ def joined(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(whole)
 
 
+def stretches(spans: Iterable[Span]) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken run of frames, whatever its pieces."""
+    return [span[1:] for span in joined(Span(0, start, stop) for _, start, stop in spans)]
+
+
+def spans_of(piece: int, indices: Iterable[int]) -> tuple[Span, ...]:
+    return joined(Span(piece, index, index + 1) for index in indices)
+
+
 def without(spans: Iterable[Span], ranges: Iterable[tuple[int, int]]) -> tuple[Span, ...]:
     """`spans` less the frames of each (start, stop) in `ranges`."""
     left = tuple(spans)

@@ -1,143 +1,191 @@
-"""One user's review of one result: edits one at a time, slow jobs, and catching up while the user is idle."""
+"""One review of one result, which all tabs share. Each sees the stored result, and acts only on what it has seen."""
 
 import contextlib
+import shutil
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 from coseg.api import Result
 from coseg.errors import CosegError, UsageError
-from coseg.files import Array
-from coseg.methods import make_method
-from coseg.models import graphs, store
-from coseg.pipeline.pointing import Pointer, outline, search_options
-from coseg.pipeline.preflight import prepare_models
+from coseg.pipeline.editor import OutdatedError
 from coseg.pipeline.steps import Progress
-from coseg.report.previews import encode_jpeg, shapes_of
-from coseg.result.edits import find_track
-from coseg.result.embeddings import embeddings_of
-from coseg.vision.regions import outlines, resample
-from coseg.vision.vectors import unit
+from coseg.result.changes import changes_between, told
+from coseg.result.doubts import Doubt
+from coseg.result.folder import data_folder
+from coseg.result.queue import Queue
+from coseg.result.record import Record
+from coseg.review.jobs import Job, Status, Work
 
-BATCH = 24  # frames that are decoded together
-SHOWN_SIDE = 1280
-IDLE = 3.0  # seconds
+IDLE = 3.0  # seconds without an edit, after which masks/ and the report catch up
+TURN = 0.1  # seconds between the parts of that, in which another program can take the lock
+REMEMBERED = 8  # views, from which a tab is sent only what has changed
 
 
-@dataclass
-class Job:
-    step: str = "Starting"
-    done: int = 0
-    total: int = 1
-    running: bool = False
-    error: str = ""
-    outcome: Any = None
+@dataclass(frozen=True)
+class View:
+    """What the tabs show. It never changes, so it is read without a lock."""
+
+    revision: int
+    result: Result
+    draft: list[str] | None = None  # what is shown but not yet kept
 
 
 class Session:
     def __init__(self, result: Result, models: Path | None) -> None:
-        self.result, self.models, self.job = result, models, Job()
-        self.options = search_options(result, models)
-        result.derives_at_once = False
-        self._lock, self._wanted = threading.RLock(), threading.Event()
-        self._timer: threading.Timer | None = None
-        self._behind = bool(result.record.stale)
-        self._checked: set[str] = set()
-        self._jpegs = lru_cache(maxsize=12)(self._decode)
-        self._decoding = threading.Lock()
+        self.models, self._result = models, result
+        result.derives_at_once, result.refuses_outdated = False, True
+        result.refresh()
+        self._stored = result.record
+        self._views = deque([View(1, result.frozen())], REMEMBERED)
+        self._draft: Result | None = None
+        self._job: Job | None = None
+        self._lock, self._wanted, self._ended = threading.RLock(), threading.Event(), threading.Event()
+        self._behind, self._edited = bool(result.record.stale), 0.0
+        self._queue, self._queueing = Queue(), threading.Lock()
 
-    def warm_up(self) -> None:
-        """Load the networks if they are at hand, so that the first click is as quick as the others."""
-        method = make_method(self.options)
-        with contextlib.suppress(CosegError):
-            if store.is_complete(method.models) and not graphs.missing_graphs(method.models):
-                video = self.result.videos[0]
-                self.outline(Pointer.at(self.result, video.name, video.frames[0], [(0, 0)], None))
+    @property
+    def job(self) -> Status:
+        return self._job.status if self._job else Status()
+
+    def view(self) -> View:
+        """With what other programs have saved."""
+        if self._lock.acquire(blocking=False):  # whoever holds it is about to publish
+            try:
+                self._result.refresh()
+                self._publish()
+            finally:
+                self._lock.release()
+        return self._views[-1]
+
+    def view_at(self, revision: int) -> View | None:
+        return next((view for view in tuple(self._views) if view.revision == revision), None)
+
+    def doubts(self, view: View) -> list[Doubt]:
+        with self._queueing:
+            return self._queue.doubts(view.result)
+
+    def _show(self, result: Result, draft: list[str] | None = None) -> None:
+        self._views.append(View(self._views[-1].revision + 1, result.frozen(), draft))
+
+    def _publish(self) -> None:
+        known, self._stored = self._stored, self._result.record
+        if known is not self._stored and self._stored.differs_from(known):
+            self._draft = None
+            self._show(self._result)
 
     @contextlib.contextmanager
-    def changing(self) -> Iterator[Result]:
-        if self.job.running and threading.current_thread().name != "job":
-            raise UsageError("a job is still running; try again when it has ended")
+    def _acting(self, revision: int | None) -> Iterator[Result]:
         self._wanted.set()
         with self._lock:
             self._wanted.clear()
-            self._behind = True
+            if self.view().revision != revision and revision is not None:
+                raise OutdatedError
             try:
-                yield self.result
+                yield self._result
             finally:
-                if self._timer:
-                    self._timer.cancel()
-                self._timer = threading.Timer(IDLE, self._catch_up_if_free)
-                self._timer.daemon = True
-                self._timer.start()
+                self._edited = time.monotonic()
+                self._publish()
 
-    def _catch_up_if_free(self) -> None:
-        with contextlib.suppress(CosegError, OSError):  # the end of the review tries again, and tells
-            self.catch_up()
+    def _check_free(self, allowed: tuple[str, ...] = ()) -> None:
+        if self.job.running and self.job.kind not in allowed:
+            raise UsageError("a job is still running; wait for it, or cancel it")
+        if self._draft:
+            raise UsageError("a drawing is waiting; keep or discard it first")
 
-    def catch_up(self) -> None:
-        with self._lock:
-            if self._behind:
-                self.result.catch_up(self._wanted.is_set)
-                self._behind = self._wanted.is_set()
+    @contextlib.contextmanager
+    def changing(self, revision: int) -> Iterator[Result]:
+        with self._acting(revision) as result:
+            self._check_free(allowed=("export",))
+            yield result
+            self._behind = True
 
-    def start(self, work: Callable[[Result, Progress], Any]) -> None:
-        if self.job.running:
-            raise UsageError("a job is still running; try again when it has ended")
-        job = self.job = Job(running=True)
+    def start(self, revision: int, kind: str, work: Work) -> None:
+        with self._acting(revision):
+            self._check_free()
+            self._job = Job(self.job.id + 1, kind, work)
 
-        def progress(step: str, done: int, total: int) -> None:
-            job.step, job.done, job.total = step, done, total
+    def start_edit(
+        self, revision: int, kind: str, edit: Callable[[Result, Progress], list[str] | None], shows_first: bool
+    ) -> None:
+        """Make a slow edit to a draft, so that the result is not locked meanwhile. It may say what it did."""
 
-        def run() -> None:
+        def work(progress: Progress) -> list[str]:
             try:
-                with self.changing() as result:
-                    job.outcome = work(result, progress)
-            except Exception as error:  # a thread has no one but the page to tell
-                job.error = str(error) or type(error).__name__
-            job.running = False
+                said = edit(draft, progress)
+                progress("Saving", 0, 1)  # the last chance to cancel
+                lines = said or told(changes_between(base, draft.record))
+                with self._acting(revision):
+                    if shows_first:
+                        self._draft = draft
+                        self._show(draft, lines)
+                    else:
+                        self._keep(draft, base)
+            except Exception:
+                self._erase(draft, base)
+                raise
+            return [] if shows_first else lines or ["No mask has changed."]
 
-        threading.Thread(target=run, name="job", daemon=True).start()
+        with self._acting(revision) as result:
+            draft, base = result.draft(), result.record
+            self.start(revision, kind, work)
 
-    def new_export_folder(self, kind: str) -> Path:
-        folders = (self.result.path / "exports" / f"{kind}-{number}" for number in count(1))
-        return next(folder for folder in folders if not folder.exists())
+    def _keep(self, draft: Result, base: Record) -> None:
+        if not all(folder.is_dir() for folder in _new_folders(draft, base)):  # a run has swept them away
+            raise OutdatedError
+        self._result.keep(draft, base)
+        self._behind = True
 
-    def _pictures(self, name: str, indices: range, longest: int) -> Iterator[Array]:
-        if name not in self._checked:
-            self.result.check_source(self.result.video(name))
-            self._checked.add(name)
-        return self.result.pictures(name, indices, longest)
+    def _erase(self, draft: Result, base: Record) -> None:
+        for folder in _new_folders(draft, base):
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _batch(self, name: str, batch: int) -> range:
-        return range(len(self.result.video(name).frames))[batch * BATCH :][:BATCH]
+    def settle_draft(self, revision: int, keeps: bool) -> list[str]:
+        with self._acting(revision) as result:
+            if self._draft is None:
+                raise OutdatedError
+            if keeps:
+                self._keep(self._draft, result.record)
+                return self._views[-1].draft or []
+            self._erase(self._draft, result.record)
+            self._draft = None
+            self._show(result)
+            return []
 
-    def _decode(self, name: str, batch: int) -> list[bytes]:
-        return [encode_jpeg(picture, 88) for picture in self._pictures(name, self._batch(name, batch), SHOWN_SIDE)]
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
 
-    def jpeg(self, name: str, index: int) -> bytes:
-        with self._decoding:
-            return self._jpegs(name, index // BATCH)[index % BATCH]
+    def _catch_up_a_little(self) -> None:
+        with self._lock:
+            try:
+                self._behind = not self._result.catch_up(self._wanted.is_set)
+            finally:
+                self._publish()
 
-    def shapes(self, name: str, batch: int) -> list[dict[str, Any]]:
-        video, frames = self.result.video(name), []
-        for index in self._batch(name, batch):
-            runs = self.result.runs(name, index)
-            when = {"number": video.frames[index], "time": video.times[index]}
-            frames.append({**when, "size": runs.shape[::-1], "tracks": shapes_of(runs, 0.7)})
-        return frames
+    def catch_up_when_idle(self) -> None:
+        while not self._ended.wait(TURN):
+            if self._behind and time.monotonic() - self._edited > IDLE:
+                try:
+                    self._catch_up_a_little()
+                except (CosegError, OSError):  # the end of the review tries again, and tells
+                    self._edited = time.monotonic()
 
-    def likeness(self, track: int) -> dict[int, float]:
-        tracks = self.result.tracks
-        embeddings = unit(embeddings_of(self.result, [find_track(self.result.record, track), *tracks]))
-        return dict(zip((each.id for each in tracks), (embeddings[1:] @ embeddings[0]).tolist(), strict=True))
+    def close(self) -> None:
+        """Stop all work, and bring the result's files up to date."""
+        self._ended.set()
+        if self._job:
+            self._job.end()
+        if self._draft:
+            self._erase(self._draft, self._stored)
+        self._wanted.clear()
+        while self._behind:
+            self._catch_up_a_little()
 
-    def outline(self, pointer: Pointer) -> list[list[int]]:
-        method = make_method(self.options)
-        prepare_models(method.models, self.options.device, lambda step, done, total: None)
-        (picture,) = self._pictures(pointer.video, range(pointer.index, pointer.index + 1), method.longest)
-        return outlines(resample(outline(self.options, picture, pointer).seed.logits, pointer.size[::-1]) > 0, 0.7)
+
+def _new_folders(draft: Result, base: Record) -> list[Path]:
+    added = (video.layers[len(base.videos[name].layers) :] for name, video in draft.record.videos.items())
+    return [data_folder(draft.path, layer.key) for layers in added for layer in layers]

@@ -1,88 +1,57 @@
-// A page that is opened from disk may load scripts and media, but may not fetch: outlines come as scripts.
-const loadPreview = path => new Promise(resolve =>
-  document.head.append(make("script", { src: `${path}.js`, onload: event => resolve(event.target.preview), onerror: () => resolve(null) })));
+/** @import { ObjectClass, ReportVideo, Track } from "./types.js" */
+import { Catalogue } from "./catalogue.js";
+import { byId, counted, field, make, once, paged } from "./dom.js";
+import { card, swatch } from "./drawing.js";
+import { Player } from "./player.js";
+import { curve, pathPlot } from "./plots.js";
+import { clockText, secondsOf } from "./timeline.js";
 
-function player(video) {
-  const [base] = video.layers;
-  const screen = make("video", { muted: true, controls: true, playsInline: true, preload: "none" });
-  const canvas = make("canvas", { width: 960, height: Math.round(960 * video.height / video.width) });
-  screen.style.aspectRatio = `${video.width} / ${video.height}`;
-  let part = 0, previews = [];
+/** @type {{method: string, classes: ObjectClass[], videos: ReportVideo[], tracks: Track[], trace: Record<string, number[]>}} */
+const content = JSON.parse(byId("content").textContent ?? "");
+const catalogue = new Catalogue(content.classes, content.videos, new Map(content.tracks.map(track => [track.id, track])));
+const playerOf = once((/** @type {ReportVideo} */ video) => new Player(catalogue, video));
 
-  function draw(time) {
-    const pen = canvas.getContext("2d");
-    pen.reset();
-    for (const [layer, preview] of previews) {
-      const place = Math.min(Math.floor(time / previews[0][1].step + 0.01), preview.frames.length - 1);
-      const index = preview.frames[place];
-      pen.setTransform(canvas.width / preview.width, 0, 0, canvas.height / preview.height, 0, 0);
-      for (const [own, outlines] of Object.entries(preview.shapes[place])) {
-        const holds = ([piece, start, stop]) => piece === layer.first_piece + Number(own) && start <= index && index < stop;
-        const track = video.tracks.find(each => each.spans.some(holds));
-        if (track) drawShape(pen, outlines, track.entry, track.entry.name);
-      }
-    }
-  }
-  function follow(_, frame) {
-    draw(frame.mediaTime);
-    screen.requestVideoFrameCallback(follow);
-  }
-  async function open() {
-    const start = base.previews[part];
-    const layers = video.layers.filter(layer => layer.previews.includes(start));
-    const loaded = await Promise.all(layers.map(layer => loadPreview(`data/${layer.key}/${start}`)));
-    previews = layers.map((layer, place) => [layer, loaded[place]]).filter(([, preview]) => preview);
-    Object.assign(screen, { preload: "auto", src: `data/${base.key}/${start}.mp4` });
-    screen.style.aspectRatio = `${loaded[0].width} / ${loaded[0].height}`;
-  }
-  screen.onended = () => {
-    part = (part + 1) % base.previews.length;
-    open().then(() => screen.play());
-  };
-  screen.requestVideoFrameCallback(follow);
-  new IntersectionObserver(([seen], observer) => seen.isIntersecting && (observer.disconnect(), open()), { rootMargin: "300px" }).observe(screen);
-  return make("div", { className: "screen" }, screen, canvas);
-}
-
-function videoPanel(video) {
-  const classes = Map.groupBy(video.tracks, track => track.entry);
-  const lanes = [...classes].map(([entry, tracks]) => lane(entry.name, entry, tracks.flatMap(track => track.spans), video.length));
+const videoPanel = once((/** @type {ReportVideo} */ video) => {
+  const player = playerOf(video);
+  const load = (/** @type {IntersectionObserverEntry[]} */ [seen]) => seen.isIntersecting && !player.excerpt && player.seek(0);
+  new IntersectionObserver(load, { rootMargin: "300px" }).observe(player.element);
+  const length = `${counted(video.length, "frame")} · ${clockText(secondsOf(video), 1)}`;
   return make("div", { className: "panel" },
-    make("h3", {}, video.name, " ", make("span", { className: "dim" }, `${counted(video.length, "frame")} · ${video.seconds.toFixed(1)} s`)),
-    player(video),
-    lanes.length ? lanes : make("div", { className: "dim" }, "Nothing was found."));
-}
-
-function classPanel(entry) {
-  const tracks = entry.tracks.toSorted((a, b) => b.confidence - a.confidence);
-  const open = track => () => {
-    byId("filter").value = track.video;
-    listVideos();
-    byId("videos").scrollIntoView();
-  };
-  return make("div", { className: "panel" },
-    make("div", { className: "row" }, swatch(entry), make("h3", {}, entry.name), make("span", { className: "dim" }, spreadOf(entry))),
-    paged(make("div", { className: "sheet" }), tracks, 11, track => Object.assign(card(track), { onclick: open(track) })));
-}
-
-function curve([name, values]) {
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const points = values.map((value, i) => `${5 + 390 * i / Math.max(1, values.length - 1)},${115 - 110 * (value - low) / (high - low || 1)}`);
-  const plot = make("div", { innerHTML: '<svg viewBox="0 0 400 120"><polyline fill="none" stroke="#5ab0ff" stroke-width="2"/></svg>' });
-  plot.querySelector("polyline").setAttribute("points", points.join(" "));
-  const range = `from ${values[0].toLocaleString()} to ${values.at(-1).toLocaleString()} over ${counted(values.length - 1, "sweep")}`;
-  return make("div", { className: "panel" }, make("h3", {}, name, " ", make("span", { className: "dim" }, range)), plot);
-}
+    make("h3", {}, video.name, " ", make("span", { className: "dim" }, length)),
+    player.element,
+    !catalogue.byVideo.has(video.name) && make("div", { className: "dim" }, "Nothing was found."),
+    video.paths.length > 0 && pathPlot(video, player.screen));
+});
 
 function listVideos() {
-  const fits = name => name.toLowerCase().includes(byId("filter").value.toLowerCase());
-  paged(byId("videos"), result.videos.filter(video => fits(video.name) || video.tracks.some(track => fits(track.entry.name))), 24, videoPanel);
+  const fits = (/** @type {{name: string}} */ { name }) => name.toLowerCase().includes(field("filter").value.toLowerCase());
+  const videos = content.videos.filter(video => fits(video) || catalogue.classesIn(video).some(([entry]) => fits(entry)));
+  paged(byId("videos"), videos, 24, videoPanel);
 }
 
-byId("totals").textContent = `${totals(result)} · method ${result.method}`;
-paged(byId("classes"), result.classes.filter(entry => entry.tracks.length), 30, classPanel);
-if (!result.tracks.length) byId("classes").replaceChildren("No object was found.");
-byId("curves").append(...Object.entries(result.trace).map(curve));
+/** Plays an excerpt that shows a track, or else its class. @param {Track} track */
+function watch(track) {
+  const video = /** @type {ReportVideo} */ (catalogue.videos.get(track.video));
+  const kin = catalogue.byVideo.get(video.name)?.filter(each => each.class_id === track.class_id) ?? [];
+  const starts = [track, ...kin].flatMap(each => each.spans).flatMap(([, start, stop]) =>
+    video.excerpts.filter(part => part.start < stop && start < part.stop).map(part => Math.max(start, part.start)));
+  field("filter").value = video.name;
+  listVideos();
+  videoPanel(video).scrollIntoView();
+  playerOf(video).seek(starts[0] ?? 0, true);
+}
+
+const trackCard = once((/** @type {Track} */ track) => Object.assign(card(track), { onclick: () => watch(track) }));
+
+const classPanel = once((/** @type {ObjectClass} */ entry) =>
+  make("div", { className: "panel" },
+    make("div", { className: "row" }, swatch(entry), make("h3", {}, entry.name), make("span", { className: "dim" }, catalogue.spreadOf(entry))),
+    paged(make("div", { className: "sheet" }), catalogue.members(entry).toSorted((a, b) => b.confidence - a.confidence), 11, trackCard)));
+
+byId("totals").textContent = `${catalogue.totals()} · method ${content.method}`;
+paged(byId("classes"), content.classes, 30, classPanel);
+if (!content.tracks.length) byId("classes").replaceChildren("No object was found.");
+byId("curves").append(...Object.entries(content.trace).map(curve));
 byId("sampler").hidden = !byId("curves").children.length;
 byId("filter").oninput = listVideos;
 listVideos();
