@@ -6,6 +6,7 @@ from pathlib import Path
 
 import field
 import hybrid
+import names
 import papers
 import peers
 import review
@@ -18,6 +19,7 @@ TABLES = {
         peers.comparison,
         *(hybrid.accuracy, hybrid.behaviour, hybrid.applying, hybrid.confidence, hybrid.held_out),
         *(field.field, field.counted, field.robustness, field.ablation),
+        *(names.naming, names.naming_speed, names.finding, names.distances),
         *(papers.paper_speed, papers.papers, papers.experiments),
         *(scale.linking, scale.length, scale.operations),
         review.settling,
