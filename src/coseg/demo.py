@@ -116,7 +116,8 @@ def arena() -> Iterator[Array]:
 
 def _write_clips(folder: Path, clips: Mapping[str, Iterable[Array]]) -> list[Path]:
     paths = {name: folder / "clips" / f"{name}.mp4" for name in clips}
-    if not is_vacant(folder) and not any(path.exists() for path in paths.values()):
+    is_empty = is_vacant(folder) or list(folder.rglob("*")) == [folder / "clips"]  # as a stopped demo leaves it
+    if not is_empty and not any(path.exists() for path in paths.values()):
         raise UsageError(f"{folder} holds other files, which are left alone; give a new or empty folder with -o")
     for name, pictures in clips.items():
         if not paths[name].exists():
