@@ -1,12 +1,13 @@
 """The networks as transformers implements them, with the inputs and outputs of coseg's graphs."""
 
 import re
+from types import SimpleNamespace
 
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModel, DetrConfig, DetrForObjectDetection, ResNetConfig, Sam2VideoModel
 
-from coseg.models.store import DETR, DINO, SAM, WEIGHTS
+from coseg.models.store import DETR, DINO, SAM, SIGLIP, WEIGHTS
 
 # transformers loads DETR's checkpoint through timm. These give its backbone the names of transformers' own ResNet.
 RESNET_NAMES = {
@@ -27,6 +28,15 @@ def normalised(images):
 
 def planes(features):
     return features.permute(0, 3, 1, 2)
+
+
+def siglip(models, picture, token_ids):
+    """The unit vectors of a picture and a text, and the scale of their logit."""
+    model = AutoModel.from_pretrained(SIGLIP.folder(models))
+    with torch.inference_mode():
+        out = model(torch.tensor([token_ids]), planes(torch.tensor(picture)[None] / 127.5 - 1))
+        scale = model.logit_scale.exp().item()
+    return SimpleNamespace(picture=out.image_embeds[0].numpy(), text=out.text_embeds[0].numpy(), scale=scale)
 
 
 class References:

@@ -1,5 +1,6 @@
 """The docs' commands run, and their links lead somewhere."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -12,7 +13,8 @@ from labelformat.formats import YOLOv8InstanceSegmentationInput
 from scenes import command
 
 import coseg
-from coseg.demo import ARENA_SECONDS, RATE, beetle_paths
+from coseg.corrections import Corrections
+from coseg.demo import ARENA_SECONDS, RATE, beetle_paths, write_arena_clip
 
 ROOT = Path(__file__).parents[1]
 
@@ -46,6 +48,16 @@ def test_the_tutorial_on_paths(models, tmp_path, monkeypatch):
     assert sorted(tracks.distance) == pytest.approx(sorted(np.linalg.norm(steps, axis=2).sum(1) / 20), rel=0.05)
 
 
+def test_the_signatures_in_the_python_page():
+    rows = [line for line in (ROOT / "docs" / "python.md").read_text().splitlines() if line.startswith("| `")]
+    calls = [call for row in rows for call in re.findall(r"`(\w+)\((.*?)\)`", row.split(" | ")[0])]
+    assert {name for name, _ in calls} >= {name for name in vars(Corrections) if not name.startswith("_")}
+    for name, shown in [*calls, *re.findall(r"(\w+)\((.*)\)", blocks("python.md", "text"))]:
+        true = inspect.signature(getattr(coseg.Result, name, None) or getattr(coseg, name))
+        plain = [each.replace(annotation=each.empty) for each in true.parameters.values() if each.name != "self"]
+        assert re.sub("<function .*?>", "...", str(inspect.Signature(plain))) == f"({shown})", name
+
+
 def test_links():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -54,3 +66,8 @@ def test_links():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_a_demo_that_was_stopped_can_be_made_again(tmp_path):
+    (tmp_path / "clips").mkdir()
+    assert write_arena_clip(tmp_path)[0].exists()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from coseg.files import Array
+from coseg.keywords import keyword_errors
 from coseg.pipeline.adding import add_object, steps_for
 from coseg.pipeline.editor import Editor
 from coseg.pipeline.mend import frame_range, mend, prepare, seed_of
@@ -103,6 +104,7 @@ class Corrections(Editor):
         with self.editing("mark tracks") as record:
             edits.mark_reviewed(record, tracks, reviewed)
 
+    @keyword_errors()
     def mend(
         self,
         track: int,
@@ -131,6 +133,7 @@ class Corrections(Editor):
             mend(shot, options, own, seed_of(shot, options, mask, track), progress, start, stop)
             return changes_between(before, record)
 
+    @keyword_errors()
     def add_object(
         self,
         video: str,

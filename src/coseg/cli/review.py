@@ -1,20 +1,18 @@
 """`coseg review`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import coseg
-from coseg.cli.arguments import Existing, Models
-from coseg.options import ExportOptions
+from coseg.cli.arguments import Existing, Models, Videos
 
 
 def review(
     out: Existing,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
-    videos: Annotated[list[Path] | None, typer.Option(help=ExportOptions.model_fields["videos"].description)] = None,
+    videos: Videos = None,
     models: Models = None,
 ) -> None:
     """Check and correct a result in a browser."""

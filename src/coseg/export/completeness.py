@@ -10,9 +10,9 @@ from coseg.result.snapshot import Snapshot
 from coseg.result.spans import Span
 
 # Why a frame is left out, and the remedy.
-UNSEEN = "that nobody has reviewed", "mark tracks with --reviewed, or whole videos with --reviewed-video"
+UNSEEN = "that nobody has reviewed", "mark them with `coseg edit --reviewed` or `--reviewed-video`"
 UNSURE = "that hold an unsure or unreviewed track", "review it, or lower --min-confidence"
-SUGGESTED = "that hold an open suggestion", "settle it with `coseg edit --accept` or --dismiss"
+SUGGESTED = "that hold an open suggestion", "settle it with `coseg edit --accept` or `--dismiss`"
 RARE = "that hold an object hidden by --min-videos", "run again with --min-videos 1"
 DELETED = "from which a track's mask was deleted", "draw the object again in `coseg review`"
 Cause = tuple[str, str]

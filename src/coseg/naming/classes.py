@@ -14,7 +14,7 @@ from coseg.result.snapshot import Snapshot
 
 logger = logging.getLogger("coseg")
 
-VIEWS = 4  # of a class, at most
+VIEWS = 6  # of a class, at most
 
 
 def propose_names(

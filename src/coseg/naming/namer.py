@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from coseg.errors import CosegError
 from coseg.files import Array, digest, save_arrays
@@ -25,14 +24,19 @@ OFFERS = 5
 # Probabilities among all everyday names.
 CLEAR = 0.8  # from which more views would change nothing
 NAMED = 0.5  # from which a name is given
-PLAUSIBLE = 0.04  # under which a user's word does not fit
+PLAUSIBLE = 0.08  # by which a user's word must beat chance, which is its share of the names
+ABSENT = 0.002  # under which more views would not make it fit
 RIVALRY = 3.0  # how many times likelier another name may be than a user's word that fits
 
 
 class Verdict(NamedTuple):
     name: str | None  # None where none fits well
     next_best: tuple[str, ...]
-    is_clear: bool
+    certainty: float  # the probability of the name, or of another where none of the user's fits
+
+    @property
+    def is_clear(self) -> bool:
+        return self.certainty >= CLEAR
 
 
 class Namer:
@@ -78,7 +82,7 @@ class Namer:
         """Of each everyday name and of each of the user's words, for the mean `embedding` of some views."""
         plain = SCALE * self.everyday @ embedding
         logits = plain + VOTE_WEIGHT * vote.probability**2 * self.vocabulary.of_label(vote.label)
-        total = logsumexp(logits[self.candidates])
+        total = np.logaddexp.reduce(logits[self.candidates])
         everyday = np.exp(logits - total) * self.candidates
         own = np.exp(SCALE * self.own_embeddings @ embedding - total)
         for place, synonym in enumerate(self.synonyms):
@@ -97,14 +101,15 @@ class Namer:
 
     def _own_names(self, everyday: Array, own: Array) -> tuple[str | None, list[str], float]:
         order = np.argsort(-own, kind="stable").tolist()
-        rivals = {place: everyday[~self.covered[place]].max() for place in order if own[place] >= PLAUSIBLE}
+        plausible = [place for place in order if own[place] >= PLAUSIBLE + self.covered[place].mean()]
+        rivals = {place: everyday[~self.covered[place]].max() for place in plausible}
         fitting = [place for place, rival in rivals.items() if RIVALRY * own[place] >= rival]
         for place in fitting[1:]:  # "duck" goes before "bird"
             narrow, broad = self.covered[place], self.covered[fitting[0]]
             if 0 < narrow.sum() < broad.sum() and broad[narrow].all():
                 fitting[0] = place
         # Another name that is clear settles the matter as well as one of the user's does.
-        certainty = own[fitting[0]] if fitting else self._everyday_names(everyday)[2] * (own.max() < PLAUSIBLE**2)
+        certainty = own[fitting[0]] if fitting else self._everyday_names(everyday)[2] * (own.max() < ABSENT)
         return self.own[fitting[0]] if fitting else None, [self.own[place] for place in order[:OFFERS]], certainty
 
     def judge(self, embedding: Array, vote: Vote) -> Verdict:
@@ -112,4 +117,4 @@ class Namer:
         name, offers, certainty = self._own_names(everyday, own) if self.own else self._everyday_names(everyday)
         if self.own and not name:
             offers = [*offers[: OFFERS - 2], *self._everyday_names(everyday)[1][:2]]
-        return Verdict(name, tuple(each for each in dict.fromkeys(offers) if each != name)[:OFFERS], certainty >= CLEAR)
+        return Verdict(name, tuple(each for each in dict.fromkeys(offers) if each != name)[:OFFERS], certainty)

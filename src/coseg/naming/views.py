@@ -1,6 +1,6 @@
 """Choosing the frames in which tracks show well, and cutting them out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from coseg.vision.vectors import spread
 
 MARGIN = 1.2  # a crop's side over the object's
 SMALLEST = 32  # pixels on a crop's side
-TRIED = 3  # frames, of which a view is the one with the largest mask
+TRIED = 3  # frames, of which a view is the best
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,29 @@ class View:
 
 
 def choose_views(result: Snapshot, tracks: Sequence[Track], count: int) -> list[View]:
-    """Up to `count` views of the longest tracks, in different videos where there are several. The best is first."""
-    ranks: dict[str, int] = defaultdict(int)
-    ranked: list[tuple[int, int, Track]] = []
-    for track in sorted(tracks, key=lambda track: -track.length * track.confidence):
-        ranked.append((ranks[track.video], len(ranked), track))
-        ranks[track.video] += 1
-    chosen = [track for _, _, track in sorted(ranked)[:count]]
+    """Up to `count` views, in an order in which any first few are a fair sample of the tracks."""
+    ranked = sorted(tracks, key=lambda track: -track.length * track.confidence)
+    shares, turns = Counter[str](), Counter[str]()
+    for track in ranked:
+        shares[track.video] += track.length
+    places = []
+    for track in ranked:  # each video gets turns in proportion to its share, as parties get seats by Sainte-Laguë
+        places.append((turns[track.video] + 0.5) / shares[track.video])
+        turns[track.video] += 1
+    chosen = [ranked[place] for place in np.argsort(places, kind="stable")[:count]]
     views = [_views_of(result, track, -(-count // len(chosen))) for track in chosen]
     return [own[turn] for turn in range(count) for own in views if turn < len(own)][:count]
 
 
 def _views_of(result: Snapshot, track: Track, count: int) -> list[View]:
-    """One from each of `count` parts of the track, the largest first."""
+    """The best of each of `count` parts of the track, the best first."""
+    video = result.video(track.video)
+
+    def fault(view: View) -> tuple[bool, int]:
+        _, left, top, right, bottom, area, *_ = view.extent
+        is_cut_off = min(left, top, video.width - right, video.height - bottom) <= 1
+        return is_cut_off, -area
+
     indices = np.unique(np.concatenate([np.arange(span.start, span.stop) for span in track.spans]))
     views = []
     for part in np.array_split(indices, min(count, len(indices))):
@@ -47,8 +57,8 @@ def _views_of(result: Snapshot, track: Track, count: int) -> list[View]:
             for extent in result.runs(track.video, index).extents()
             if extent.label == track.id
         ]
-        views += sorted(tried, key=lambda view: -view.extent.area)[:1]  # an added object may hide it in all
-    return sorted(views, key=lambda view: -view.extent.area)
+        views += sorted(tried, key=fault)[:1]  # an added object may hide it in all
+    return sorted(views, key=fault)
 
 
 def crops(result: Snapshot, views: Sequence[View]) -> Iterator[tuple[View, Array]]:

@@ -1,14 +1,14 @@
 """`--find`: of all that a method has found, keep the kinds that the user asks for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from coseg.naming.judging import look_at
-from coseg.naming.namer import Namer
+from coseg.naming.namer import NAMED, Namer, Verdict
 from coseg.pipeline.assemble import by_piece, confidence_of
 from coseg.pipeline.steps import Item, Progress
 from coseg.result.edits import class_called, clean_name
@@ -17,6 +17,8 @@ from coseg.result.snapshot import Snapshot
 
 VIEWS = 3  # of a track, at most
 NONE = -1
+GLIMPSE = 1.0  # seconds
+LIKELY = 0.5  # a confidence
 
 
 class Finder:
@@ -29,16 +31,15 @@ class Finder:
     def keep_kinds(self, record: Record, items: Sequence[Item], out: Path) -> dict[int, int]:
         """Regroup the items' pieces by kind, and take the spans of the rest away. Returns each kind's class."""
         tracked = set()
-        for item, kinds in zip(items, self._kinds(record, items, out), strict=True):
-            item.linked = replace(item.linked, groups=np.array(kinds, int))
-            item.spans = [span for span in item.spans if kinds[span.piece - 1] != NONE]
-            tracked |= {kinds[span.piece - 1] for span in item.spans if span.piece not in item.linked.suggestions}
-        named = {entry.name for entry in record.shown_classes()}
-        present = [(place, kind) for place, kind in enumerate(self.kinds) if place in tracked or kind in named]
-        return {place: class_called(record, kind) for place, kind in present}
+        for item, verdicts in zip(items, self._verdicts(record, items, out), strict=True):
+            regroup(item, verdicts, self.kinds, bool(record.options.get("photos")))
+            pieces = {span.piece for span in item.spans} - set(item.linked.suggestions)
+            tracked |= {verdicts[piece].name for piece in pieces}
+        present = tracked | {entry.name for entry in record.shown_classes()}
+        return {place: class_called(record, kind) for place, kind in enumerate(self.kinds) if kind in present}
 
-    def _kinds(self, record: Record, items: Sequence[Item], out: Path) -> list[list[int]]:
-        """For each item, the place of each piece's kind."""
+    def _verdicts(self, record: Record, items: Sequence[Item], out: Path) -> list[dict[int, Verdict]]:
+        """For each item, by piece."""
         everything = Record(options=record.options, videos={item.name: record.videos[item.name] for item in items})
         class_id, pieces = everything.add_class(), []
         for video, item in enumerate(items):
@@ -46,18 +47,39 @@ class Finder:
                 everything.add_track(
                     video=item.name, class_id=class_id, confidence=confidence_of(item, piece), spans=spans
                 )
-                pieces.append((video, piece - 1, int(item.linked.groups[piece - 1])))
+                pieces.append((video, piece, int(item.linked.groups[piece - 1])))
         result = Snapshot(out, everything)
         seen = look_at(result, [[track] for track in result.tracks], self.namer, VIEWS)
         alike = defaultdict(list)
         for place, each in seen.items():
             video, _, group = pieces[place]
             alike[video, group].append(each.embedding)
-        kinds = [[NONE] * len(item.linked.groups) for item in items]
+        verdicts: list[dict[int, Verdict]] = [{} for _ in items]
         for place, each in seen.items():
             video, piece, group = pieces[place]
             verdict = each.verdict
             if not verdict.is_clear and group >= 0:  # a small or blurred thing is judged with its like in the video
                 verdict = self.namer.judge((each.embedding + np.mean(alike[video, group], axis=0)) / 2, each.vote)
-            kinds[video][piece] = self.kinds.index(verdict.name) if verdict.name else NONE
-        return kinds
+            verdicts[video][piece] = verdict
+        return verdicts
+
+
+def regroup(item: Item, verdicts: Mapping[int, Verdict], kinds: Sequence[str], photos: bool) -> None:
+    """Being recognised makes up for a method's doubt, unless the thing is only glimpsed: that is a suggestion."""
+    linked, times = item.linked, item.frames["time"]
+    glimpse = 0 if photos else min(len(times) / 2, int(np.searchsorted(times, times[0] + GLIMPSE)))  # in frames
+    groups, confidence, suggestions = np.full(len(linked.groups), NONE), linked.confidence.copy(), {}
+    for piece, spans in by_piece(item.spans).items():
+        if piece not in verdicts or not (name := verdicts[piece].name):
+            continue
+        is_glimpsed = sum(span.stop - span.start for span in spans) < glimpse
+        certainty, suggested = min(1.0, verdicts[piece].certainty), linked.suggestions.get(piece)
+        groups[piece - 1] = kinds.index(name)
+        if suggested and (is_glimpsed or certainty < NAMED):
+            suggestions[piece] = suggested
+        elif is_glimpsed and confidence[piece - 1] < LIKELY:
+            suggestions[piece] = "still"
+        else:
+            confidence[piece - 1] = max(confidence[piece - 1], certainty)
+    item.linked = replace(linked, groups=groups, confidence=confidence, suggestions=suggestions)
+    item.spans = [span for span in item.spans if groups[span.piece - 1] != NONE]

@@ -20,8 +20,8 @@ LABELS = {
     "smooth": "Smoothing, in seconds",
 }
 PHRASES = {
-    "mark tracks with --reviewed, or whole videos with --reviewed-video": "mark tracks or whole videos as reviewed",
-    "settle it with `coseg edit --accept` or --dismiss": "settle it in the queue",
+    "mark them with `coseg edit --reviewed` or `--reviewed-video`": "mark tracks or whole videos as reviewed",
+    "settle it with `coseg edit --accept` or `--dismiss`": "settle it in the queue",
     "draw the object again in `coseg review`": "mend the track there",
     "give the original's place with --videos PATH": "start the review again, and give it the original's place",
     ", or use `coseg edit --remove-video`": "",

@@ -45,6 +45,9 @@ def entries_of(
                     is_full = options.objects and sum(not each.suggestion for each in own) >= options.objects
                     if entry.suggestion or not is_full:
                         own.append(entry)
+                elif options.kinds and track.label[0]:  # the user may call it otherwise than the detector does
+                    entry.suggestion = "movement" if track.moves else "still"
+                    own.append(entry)
     return entries, classes
 
 
