@@ -110,6 +110,7 @@ def test_the_everyday_names():
         "grey heron, E\u0301tourneau",
         '# seen in May\n"grey heron";"Étourneau";\n',
         "Pond survey,\nid,Species\n1,grey heron\n2,Étourneau\n",
+        'name,note\n"grey\nheron",shy; alone\nÉtourneau,\n',
         "name\tcount\tnote\ngrey heron\t3\tshy\nÉtourneau\t40\t\n",
     ],
 )

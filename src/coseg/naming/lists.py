@@ -45,8 +45,8 @@ def _read_file(path: Path) -> tuple[str, ...]:
         raise UsageError(f"{path}: {error.strerror}; check the path of the list of names") from error
     except UnicodeError as error:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
-    delimiter = next((each for each in "\t;" if any(each in line for line in lines)), ",")
+    lines = [line for line in text.splitlines(keepends=True) if not line.lstrip().startswith("#")]
+    delimiter = max("\t;,", key=lambda each: sum(each in line for line in lines))
     try:
         rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error as error:
