@@ -112,6 +112,11 @@ class Namer:
         certainty = own[fitting[0]] if fitting else self._everyday_names(everyday)[2] * (own.max() < ABSENT)
         return self.own[fitting[0]] if fitting else None, [self.own[place] for place in order[:OFFERS]], certainty
 
+    def judge_among(self, embedding: Array, vote: Vote, alike: Array) -> Verdict:
+        """The less a thing looks like anything, the more it is judged by the mean embedding of those `alike`."""
+        *_, clarity = self._everyday_names(self._probabilities(embedding, vote)[0])
+        return self.judge(clarity * embedding + (1 - clarity) * alike, vote)
+
     def judge(self, embedding: Array, vote: Vote) -> Verdict:
         everyday, own = self._probabilities(embedding, vote)
         name, offers, certainty = self._own_names(everyday, own) if self.own else self._everyday_names(everyday)

@@ -59,7 +59,7 @@ class Finder:
             video, piece, group = pieces[place]
             verdict = each.verdict
             if not verdict.is_clear and group >= 0:  # a small or blurred thing is judged with its like in the video
-                verdict = self.namer.judge((each.embedding + np.mean(alike[video, group], axis=0)) / 2, each.vote)
+                verdict = self.namer.judge_among(each.embedding, each.vote, np.mean(alike[video, group], axis=0))
             verdicts[video][piece] = verdict
         return verdicts
 
