@@ -156,6 +156,10 @@ def test_find_keeps_only_its_kinds_and_says_which_is_absent(demo, tmp_path):
     assert [(row["video"], row["class"]) for row in result.table()] == [("lawn", "Pferd")]
     assert [entry.name for entry in result.classes] == ["Pferd"] and not np.any(result.masks["yard"][:])
     assert iou(result.masks["lawn"][9] > 0, demo.masks["lawn"][9] == classes_by_kind(demo)["horse"]) > 0.9
+    result.rename("Pferd", "Blitz")
+    with without_workers():
+        later = coseg.apply(result, demo.video("path").source, tmp_path / "later", cache=cache)
+    assert [(row["class_id"], row["class"]) for row in later.table()] == [(result.classes[0].id, "Blitz")]
 
 
 def test_find_takes_in_what_stands_still(models, tmp_path):

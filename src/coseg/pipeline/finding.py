@@ -35,8 +35,12 @@ class Finder:
             regroup(item, verdicts, self.kinds, bool(record.options.get("photos")))
             pieces = {span.piece for span in item.spans} - set(item.linked.suggestions)
             tracked |= {verdicts[piece].name for piece in pieces}
-        present = tracked | {entry.name for entry in record.shown_classes()}
-        return {place: class_called(record, kind) for place, kind in enumerate(self.kinds) if kind in present}
+        for kind in self.kinds:
+            if kind in tracked:
+                class_id = class_of_kind(record, kind) or class_called(record, kind)
+                entry = record.classes[class_id]
+                record.classes[class_id] = entry.model_copy(update={"kind": entry.kind or kind, "named_by": "user"})
+        return {place: found for place, kind in enumerate(self.kinds) if (found := class_of_kind(record, kind))}
 
     def _verdicts(self, record: Record, items: Sequence[Item], out: Path) -> list[dict[int, Verdict]]:
         """For each item, by piece."""
@@ -83,3 +87,10 @@ def regroup(item: Item, verdicts: Mapping[int, Verdict], kinds: Sequence[str], p
             confidence[piece - 1] = max(confidence[piece - 1], certainty)
     item.linked = replace(linked, groups=groups, confidence=confidence, suggestions=suggestions)
     item.spans = [span for span in item.spans if groups[span.piece - 1] != NONE]
+
+
+def class_of_kind(record: Record, kind: str) -> int | None:
+    """The class that was made for a kind, whatever the user has since called it, or else the one of that name."""
+    heirs = [record.classes[record.heir(entry.id)] for entry in record.classes.values() if entry.kind == kind]
+    named = [entry for entry in record.shown_classes() if entry.name == kind]
+    return next((entry.id for entry in heirs + named if entry.shown), None)

@@ -10,6 +10,7 @@ from coseg.models.runtimes import choose_device
 from coseg.options import Options
 from coseg.pipeline.cache import Cache, cache_folder
 from coseg.pipeline.cluster import ClusterWorkers
+from coseg.pipeline.finding import class_of_kind
 from coseg.pipeline.hint_file import read_hints
 from coseg.pipeline.hints import apply_hints, place_hints
 from coseg.pipeline.inputs import Inputs, gather
@@ -55,7 +56,7 @@ def run(
             running_mark(out).unlink(missing_ok=True)
             sweep(out, record)
             steps.cache.prune(options.cache_gb * 1e9)
-    present = {record.classes[track.class_id].name for track in record.shown_tracks()}
-    if absent := [kind for kind in options.kinds if kind not in present]:
+    present = {track.class_id for track in record.shown_tracks()}
+    if absent := [kind for kind in options.kinds if class_of_kind(record, kind) not in present]:
         logger.warning("no track was found of: %s", ", ".join(absent))
     return record, changes

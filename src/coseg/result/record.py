@@ -57,6 +57,7 @@ class ObjectClass(Entry):
     name: str
     named_by: Literal["user", "model"] | None = None
     suggested_names: tuple[str, ...] = ()  # a model's, the best first
+    kind: str | None = None  # the word of --find that made it, which outlasts a new name
     dropped: bool = False
     rare: bool = False  # in fewer videos than --min-videos
     merged_into: int | None = None
