@@ -22,7 +22,7 @@ TABLES = {
         *(names.naming, names.naming_speed, names.finding, names.distances),
         *(papers.paper_speed, papers.papers, papers.experiments),
         *(scale.linking, scale.length, scale.operations),
-        review.settling,
+        *(review.settling, review.responding),
     )
 }
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import distance_transform_edt, label
 from scipy.optimize import linear_sum_assignment
 
 from coseg.result.layers import stored_runs
@@ -13,6 +14,7 @@ from coseg.result.trails import AREA, INDEX, X, Y, trail_of
 from coseg.review.answers import QUESTIONS
 from coseg.vision.regions import grow, within
 
+WELL_DRAWN = 0.8  # the IoU with the truth from which a mask is left alone
 GLANCE = 10  # frames that are looked at on either side of a doubt
 
 
@@ -92,6 +94,9 @@ class TruePoints:
         who = self.who(rows[np.abs(rows[:, INDEX] - doubt.index) < GLANCE])
         return _mostly([self._shows(who, index) for index in _after_or_before(doubt)])
 
+    def drawing(self, result, doubt):
+        return None
+
     def _shows(self, who, index):
         return any(row[0] == who for row in self.frames[index])
 
@@ -124,6 +129,17 @@ class TrueMasks:
         window = within(grow(doubt.box, 2, 2, self.frames[index].shape))
         values = self.frames[index][window]
         return np.sum((values > 0) & (values != VOID) & (result.instances[doubt.video][index][window] == 0))
+
+    def drawing(self, result, doubt):
+        """The true mask of the doubt's track in the doubt's frame, if the track is an object and is clearly off."""
+        labels, values = result.instances[doubt.video][doubt.index], self.frames[doubt.index]
+        own, true = labels == doubt.tracks[0], (values > 0) & (values != VOID)
+        if doubt.kind == "suggestion" or (own & true).sum() < own.sum() / 4:
+            return None
+        parts = label(true)[0]
+        nearest = labels[tuple(distance_transform_edt(labels == 0, return_distances=False, return_indices=True))]
+        drawn = np.isin(parts, parts[own & true]) & (nearest == doubt.tracks[0]) | own & (values == VOID)
+        return drawn if (drawn & own).sum() < WELL_DRAWN * (drawn | own).sum() else None
 
     def says_yes(self, result, doubt):
         number = doubt.tracks[0]

@@ -81,6 +81,7 @@ def test_every_edit_from_the_page(painted, page):
         expect(totals).to_contain_text("2 classes")
         card(page, green).click()
         page.select_option("#order", "like")
+        expect(page.locator("#gallery section")).to_have_count(0)
         expect(page.locator(".card").nth(1)).to_have_attribute("data-track", str(track_of(painted, "b", GREEN).id))
         card(page, red).click()
         card(page, green).click(modifiers=["Control"])

@@ -1,12 +1,14 @@
-"""Mending and adding change only what they should. Stand-ins follow a colour, so every mask is known exactly."""
+"""Mending and adding change only what they should. In most tests stand-ins follow a colour, so every mask is known."""
 
+import cv2
 import numpy as np
 import pytest
 from reviewing import ColourSearch
-from scenes import BLUE, GREEN, PAINTED, RED, assert_files_follow, colour_mask, iou, paint, track_of
+from scenes import BLUE, GREEN, PAINTED, RED, assert_files_follow, colour_mask, iou, lossless, paint, track_of
 
 import coseg
 from coseg import InputError, UsageError
+from coseg.demo import Actor, stage
 from coseg.pipeline.overpainting import remainder
 from coseg.vision.masks import Mask
 
@@ -44,6 +46,13 @@ def test_a_mend_spreads_until_it_agrees_with_the_old_masks(painted, red):
     assert_files_follow(painted)
     painted.undo()
     assert painted.record.tracks == before.tracks
+
+
+def test_a_mend_ends_where_neither_masks_show_the_object(painted, stand_ins):
+    blue = track_of(painted, "b", BLUE).id
+    painted.drop_tracks(painted.cut(blue, 8))
+    (change,) = painted.mend(blue, 1, [(5, 27)])
+    assert change.frames == ((1, 1),)
 
 
 def test_a_range_bounds_a_mend_and_carries_it_past_agreement(painted, red):
@@ -168,3 +177,46 @@ def test_an_object_is_followed_past_the_frames_in_which_it_is_hidden(painted, st
     painted.drop_tracks(blue)
     added = painted.add_object("b", 1, [(5, 27)], everywhere=False)
     assert iou(shown(painted, added, "b"), colour_mask(paint(PAINTED["b"]), BLUE)) == 1
+
+
+@pytest.fixture
+def unlabelled(quick, models, tmp_path):
+    """Makes a result with no track, for SAM itself to work in."""
+
+    def make(pictures):
+        result = coseg.segment(lossless(tmp_path / "v.mkv", pictures), tmp_path / "out", png=False)
+        result.drop(*(entry.id for entry in result.classes))
+        with result.editing("no embeddings to compare with") as record:
+            record.options = {**record.options, "method": "streams"}
+        return result
+
+    return make
+
+
+def test_sam_keeps_to_one_individual_when_it_leaves(unlabelled):
+    leaving, staying = Actor("cat", (0.3, 0.3), (-0.5, 0.3), 0.3), Actor("cat", (0.6, 0.6), (0.55, 0.6), 0.3)
+    pictures, who = map(np.array, zip(*stage("gravel", [leaving, staying], 14), strict=True))
+    result = unlabelled(pictures)
+    masks = shown(result, result.add_object("v", 1, box=(55, 45, 175, 147)), "v")
+    assert iou(masks, who == 1) > 0.8 and not (masks & (who == 2)).any()
+
+
+def test_sam_never_takes_the_ground_for_a_thin_object(unlabelled):
+    picture = np.full((360, 640, 3), 130, np.uint8)
+    for angle in np.arange(8) * np.pi / 4:
+        cv2.line(picture, (300, 150), (round(300 + 36 * np.cos(angle)), round(150 + 36 * np.sin(angle))), (25,) * 3, 2)
+    cv2.circle(picture, (300, 150), 8, (25,) * 3, -1)
+    result = unlabelled([picture, picture])
+    with pytest.raises(UsageError, match="no object was found"):
+        result.add_object("v", 0, [(100, 280)])
+    mask = shown(result, result.add_object("v", 0, [(324, 160)]), "v")[0]
+    assert mask[picture[..., 0] < 50].mean() > 0.8 and mask.sum() < 80 * 80
+
+
+def test_sam_takes_a_rider_out_of_its_mount(unlabelled):
+    actors = [Actor("horse", (0.4, 0.65), (0.5, 0.65), 0.55), Actor("cat", (0.4, 0.36), (0.5, 0.36), 0.3)]
+    pictures, who = map(np.array, zip(*stage("gravel", actors, 7), strict=True))
+    result = unlabelled(pictures)
+    both = result.add_object("v", 0, mask=who[0] > 0)
+    rider = result.add_object("v", 3, box=Mask.of(who[3] == 2).box, name="rider")
+    assert iou(shown(result, rider, "v"), who == 2) > 0.85 and iou(shown(result, both, "v"), who == 1) > 0.8

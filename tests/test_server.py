@@ -51,3 +51,4 @@ def test_the_files_are_up_to_date_when_a_review_ends(painted, ending, edits):
             server.send_signal(getattr(signal, ending))
     assert server.returncode == 0 and coseg.load(painted.path).n_classes == 3 - edits
     assert_files_follow(painted)
+    assert ('"class 1"' in (painted.path / "report.html").read_text()) != edits

@@ -82,6 +82,15 @@ def load_arrays(path: Path) -> Arrays:
         return dict(archive)
 
 
+def stamp_of(path: Path) -> tuple[int, ...] | None:
+    """Changes whenever the file is written."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def digest(*parts: object) -> str:
     """A short key that changes whenever one of `parts` does."""
     hasher = hashlib.sha256()

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from coseg.errors import InputError
-from coseg.files import Array, digest
+from coseg.files import Array, digest, stamp_of
 
 Kind = Literal["video", "images", "pages", "array"]
 Size = tuple[int, int]  # width, height
@@ -43,7 +43,14 @@ class Source:
 
     def fingerprint(self) -> str:
         """A key of the content alone, so that it survives a move."""
-        return digest(*(_hash_file(path) for path in [self.path / file for file in self.files] or [self.path]))
+        return digest(*map(_hash_file, self._paths()))
+
+    def stamp(self) -> str:
+        """Changes whenever the content may have, and costs next to nothing."""
+        return digest(*map(stamp_of, self._paths()))
+
+    def _paths(self) -> list[Path]:
+        return [self.path / file for file in self.files] or [self.path]
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from coseg.errors import CosegError
+from coseg.files import stamp_of, write_text
 from coseg.pipeline.publish import commit, derive, draw_part
+from coseg.report.page import REPORT, report_text
 from coseg.result import history
 from coseg.result.changes import Change, changes_between
 from coseg.result.edits import drop_emptied_classes
 from coseg.result.folder import locked
 from coseg.result.png import erase_obsolete
-from coseg.result.record import Record, read_record, stamp_of
+from coseg.result.record import RECORD, Record, read_record
 from coseg.result.snapshot import Snapshot
 
 logger = logging.getLogger("coseg")
@@ -38,7 +40,7 @@ class Editor(Snapshot):
 
     def refresh(self) -> bool:
         """Take in what other programs have saved. Says whether that changed the result."""
-        stamp = stamp_of(self.path)
+        stamp = stamp_of(self.path / RECORD)
         if stamp and stamp == self._stamp:
             return False
         known = self.record
@@ -57,7 +59,7 @@ class Editor(Snapshot):
                 yield self.record
                 saved = commit(self.path, old, self.record)
                 saved = self._follow(old, saved)
-                self._stamp = stamp_of(self.path)
+                self._stamp = stamp_of(self.path / RECORD)
             finally:
                 self.show(saved)
 
@@ -125,9 +127,14 @@ class Editor(Snapshot):
 
     def catch_up(self, is_stopped: Callable[[], bool]) -> bool:
         """Draw some of the outdated PNG files, or else the report. Says whether all is now up to date."""
+        self.refresh()
+        report = "" if self.record.stale else report_text(self, is_stopped)  # too slow to hold the lock for
         with locked(self.path):
-            self.refresh()
-            is_last = not self.record.stale
-            self.show(derive(self.path, self.record) if is_last else draw_part(self.path, self.record, is_stopped))
-            self._stamp = stamp_of(self.path)
-        return is_last
+            if self.refresh():
+                return False
+            if self.record.stale:
+                self.show(draw_part(self.path, self.record, is_stopped))
+                self._stamp = stamp_of(self.path / RECORD)
+            elif report:
+                write_text(self.path / REPORT, report)
+        return bool(report)

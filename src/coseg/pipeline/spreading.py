@@ -102,15 +102,17 @@ class Spread:
             return
         places = range(shot.first, shot.place_of(frames[-1]) + frames.step, frames.step)
         self._note(shot.first, self.seed, frames)
-        waiting: list[tuple[int, Mask]] = []  # masks that agree with the old ones
+        waiting: list[tuple[int, Mask | None]] = []  # that agree with the old masks, or with there being none
         for done, (place, found) in enumerate(zip(places[1:], self._found(places), strict=False)):
             self.progress("Following", done, len(places))
             index = int(shot.bounds[place])
-            if not (mask := found and self._free_part(index, found.mask)):
+            mask = self._free_part(index, found.mask) if found else None
+            if found and mask:
+                self.predicted_ious.append(found.predicted_iou)
+            elif (self.labels[index] == self.track).any():
                 continue
-            self.predicted_ious.append(found.predicted_iou if found else 0)
             waiting.append((place, mask))
-            if not until_agreed or self._overlap(index, mask) < self.agreement:
+            if not until_agreed or (mask and self._overlap(index, mask) < self.agreement):
                 while waiting:
                     self._note(*waiting.pop(), frames=frames)
             elif len(waiting) == AGREEING:
@@ -126,5 +128,5 @@ class Spread:
 
         return follow(self.options, map(shot.picture, indices), pointer.shape, interval, self.seed, is_taken)
 
-    def _note(self, place: int, mask: Mask, frames: range) -> None:
-        self.masks |= {index: mask for index in self.shot.frames_of(place) if index in frames}
+    def _note(self, place: int, mask: Mask | None, frames: range) -> None:
+        self.masks |= {index: mask for index in self.shot.frames_of(place) if mask and index in frames}

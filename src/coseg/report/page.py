@@ -1,16 +1,18 @@
 """`report.html`, and the contact sheet that a notebook shows."""
 
 import base64
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coseg.files import write_text
 from coseg.report.excerpts import excerpts
 from coseg.report.overview import class_colour, class_view, thumbnail, track_view, video_view
-from coseg.result.record import Video
+from coseg.result.record import Track, Video
 from coseg.result.snapshot import Snapshot
 from coseg.result.trails import INDEX, X, Y, trail_of
 
@@ -38,9 +40,9 @@ def _modules() -> dict[str, str]:
     return {name: f"data:text/javascript;base64,{base64.b64encode(text).decode()}" for name, text in texts.items()}
 
 
-def _paths(result: Snapshot, video: Video, most: int) -> list[tuple[int, list[int]]]:
+def _paths(result: Snapshot, video: Video, tracks: Iterable[Track], most: int) -> list[tuple[int, list[int]]]:
     """Each unbroken path, as its track and x, y, x, y and so on."""
-    trails = {track.id: trail_of(result.path, video, track.spans) for track in result.tracks_in[video.name]}
+    trails = {track.id: trail_of(result.path, video, track.spans) for track in tracks}
     stride = 1 + sum(map(len, trails.values())) // most
     return [
         (number, np.vstack([rows[:-1:stride], rows[-1:]])[:, [X, Y]].ravel().tolist())
@@ -49,27 +51,27 @@ def _paths(result: Snapshot, video: Video, most: int) -> list[tuple[int, list[in
     ]
 
 
-def _content(result: Snapshot) -> dict[str, Any]:
-    most = min(PATH_POINTS, 1 + ALL_PATH_POINTS // max(len(result.videos), 1))
-    return {
+def report_text(result: Snapshot, is_stopped: Callable[[], bool] = lambda: False) -> str:
+    """The page, or "" once `is_stopped`."""
+    most, videos = min(PATH_POINTS, 1 + ALL_PATH_POINTS // max(len(result.videos), 1)), []
+    for video in result.videos:
+        tracks = takewhile(lambda _: not is_stopped(), result.tracks_in[video.name])
+        paths = _paths(result, video, tracks, most) if video.still_camera else []
+        if is_stopped():
+            return ""
+        videos.append({**video_view(video), "excerpts": excerpts(result, video), "paths": paths})
+    content = {
         "method": result.options["method"],
         "classes": [class_view(entry) for entry in result.classes],
-        "videos": [
-            {
-                **video_view(video),
-                "excerpts": excerpts(result, video),
-                "paths": _paths(result, video, most) if video.still_camera else [],
-            }
-            for video in result.videos
-        ],
+        "videos": videos,
         "tracks": [track_view(result.video(track.video), track) for track in result.tracks],
         "trace": result.record.trace,
     }
+    return templates().get_template(REPORT).render(result=result, content=content, modules=_modules())
 
 
 def write_report(result: Snapshot) -> None:
-    page = templates().get_template(REPORT).render(result=result, content=_content(result), modules=_modules())
-    write_text(result.path / REPORT, page)
+    write_text(result.path / REPORT, report_text(result))
 
 
 def contact_sheet(result: Snapshot) -> str:

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import exp
 from typing import Literal
 
 import numpy as np
 
 from coseg.files import Array
 from coseg.result.record import Suggestion, Track, Video
+from coseg.result.snapshot import position
 from coseg.result.trails import AREA, BOTTOM, INDEX, LEFT, RIGHT, TOP, X, Y
 
 Kind = Literal["track", "suggestion", "break", "lost", "late", "gap", "jump", "size", "swap"]
 
-SURE = 0.9  # the confidence from which a track is not asked about
+SURE = 0.95  # the confidence from which a track is not asked about
 EDGE = 0.01  # of the frame's longer side, within which an object may have left or entered
 LEAP = 1.5  # lengths of the object, beyond its usual step, that it cannot move between two frames
 ODD_SIZE = 1.7  # the ratio to the area before and after, from which a mask holds two objects or part of one
@@ -22,6 +24,7 @@ CLOSE = 0.7  # lengths between the centres of two objects whose identities may b
 LONGEST_BREAK = 10.0  # seconds between two tracks that may be one individual
 OVERLAP = 0.5  # seconds for which both may show
 UNSEEN = 3.0  # seconds for which a lost object is taken to stay
+BULK = 0.02, 1.5  # the bounds of an object's area as a share of the usual one
 PAUSE = 0.5  # seconds within which two contacts are one
 
 
@@ -33,7 +36,7 @@ class Doubt:
     index: int  # the frame to look at
     start: int  # the frames that it is about
     stop: int
-    weight: float  # its chance of being an error, times the frames that would then be wrong
+    weight: float  # its chance of being an error, times the frames that would then be wrong and its trail's `bulk`
     box: tuple[int, ...]  # to look at
 
     @property
@@ -45,6 +48,11 @@ class Doubt:
 class Trail:
     track: Track
     rows: Array
+    usual_area: float  # in its video
+
+    @cached_property
+    def bulk(self) -> float:
+        return _bulk(self.rows, self.usual_area)
 
     @cached_property
     def length(self) -> float:
@@ -66,8 +74,13 @@ class Trail:
 
     def doubt(self, kind: Kind, place: int, start: int, stop: int, weight: float, *others: int) -> Doubt:
         row = self.rows[place].tolist()
-        box = tuple(row[LEFT : BOTTOM + 1])
-        return Doubt(kind, self.track.video, (self.track.id, *others), row[INDEX], int(start), int(stop), weight, box)
+        box, tracks = tuple(row[LEFT : BOTTOM + 1]), (self.track.id, *others)
+        return Doubt(kind, self.track.video, tracks, row[INDEX], int(start), int(stop), weight * self.bulk, box)
+
+
+def _bulk(rows: Array, usual_area: float) -> float:
+    """A speck counts for less than the video's usual object, but a large object for little more."""
+    return float(np.clip(rows[:, AREA].mean() / usual_area, *BULK))
 
 
 def rate_of(video: Video) -> float:
@@ -75,11 +88,11 @@ def rate_of(video: Video) -> float:
     return (len(video.times) - 1) / max(video.times[-1] - video.times[0], 1e-3) or 1.0
 
 
-def about_suggestion(video: Video, each: Suggestion, index: int) -> Doubt:
-    start, stop = min(span.start for span in each.spans), max(span.stop for span in each.spans)
-    frames = sum(span.stop - span.start for span in each.spans)
+def about_suggestion(video: Video, each: Suggestion, rows: Array, usual_area: float) -> Doubt:
+    start, stop = int(rows[0, INDEX]), int(rows[-1, INDEX]) + 1
     chance = each.confidence * (1 if each.kind == "movement" else 0.3)  # a still instance is seldom wanted
-    return Doubt("suggestion", video.name, (each.id,), index, start, stop, chance * frames, each.box)
+    weight = chance * len(rows) * _bulk(rows, usual_area)
+    return Doubt("suggestion", video.name, (each.id,), position(video, each.frame), start, stop, weight, each.box)
 
 
 def about_track(video: Video, trail: Trail, neighbours: Sequence[Trail]) -> Iterator[Doubt]:
@@ -92,7 +105,7 @@ def about_track(video: Video, trail: Trail, neighbours: Sequence[Trail]) -> Iter
     yield from _ends(video, trail, neighbours)
     yield from _gaps(video, trail)
     yield from _jumps(trail)
-    yield from _odd_sizes(trail)
+    yield from _odd_sizes(video, trail)
     for other in neighbours:
         if trail.track.id < other.track.id:
             yield from _contacts(video, trail, other)
@@ -109,10 +122,12 @@ def _continuation(video: Video, earlier: Trail, later: Trail) -> float:
     if not (first < begins and last < ends and -OVERLAP * rate <= begins - last <= LONGEST_BREAK * rate):
         return 0.0
     end, start = earlier.rows[-1], later.rows[0]
-    reach = max(earlier.length, later.length) + max(earlier.speed, later.speed) * min(abs(begins - last), rate)
+    is_outside = _at_edge(video, end) or _at_edge(video, start)  # what has left comes back where it left
+    travel = 0 if is_outside else max(earlier.speed, later.speed) * min(abs(begins - last), rate)
+    reach = max(earlier.length, later.length) + travel
     distance = float(np.hypot(end[X] - start[X], end[Y] - start[Y])) / reach
-    chance = 0.9 / (1 + distance**2) / (1 + max(begins - last, 0) / rate / UNSEEN)
-    chance *= 0.3 if _at_edge(video, end) and _at_edge(video, start) else 1
+    chance = 0.9 * exp(-(distance**2)) / (1 + max(begins - last, 0) / rate / UNSEEN)
+    chance *= 0.3 if is_outside else 1
     return chance if chance > 0.1 else 0.0
 
 
@@ -154,16 +169,18 @@ def _jumps(trail: Trail) -> Iterator[Doubt]:
         yield trail.doubt("jump", place, indices[place - 1], indices[place] + 1, weight)
 
 
-def _odd_sizes(trail: Trail) -> Iterator[Doubt]:
+def _odd_sizes(video: Video, trail: Trail) -> Iterator[Doubt]:
     """Stretches that begin with a sudden change of area, and last until the area is as before."""
     areas, indices, end = np.log(trail.rows[:, AREA]), trail.rows[:, INDEX], 0
     for place in (1 + np.flatnonzero(np.abs(np.diff(areas)) > np.log(SUDDEN))).tolist():
-        if place <= end or place < 5:  # an object that enters grows at once
+        if place <= end or place < 5 or _at_edge(video, trail.rows[place - 1]):  # an object that enters grows at once
             continue
         odd = np.abs(areas[place:] - np.median(areas[place - 5 : place])) > np.log(SUDDEN)
         end = place + int(np.append(odd, False).argmin())
         ratio = np.exp(np.abs(np.median(areas[place:end]) - areas[place - 1])) if end > place else 1
-        if ratio > ODD_SIZE and end < len(areas):
+        if 2 * (end - place) > len(areas):  # it is the masks before that are odd, as where it comes through a door
+            end = place
+        elif ratio > ODD_SIZE and end < len(areas):
             weight = 0.5 * float(1 - 1 / ratio) * (end - place)
             yield trail.doubt("size", place, indices[place - 1], indices[end - 1] + 1, weight)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from coseg.result.changes import changed_tracks
 from coseg.result.doubts import LONGEST_BREAK, Doubt, Trail, about_suggestion, about_track, rate_of
-from coseg.result.record import Record, Track
-from coseg.result.snapshot import Snapshot, position
-from coseg.result.trails import trail_of
+from coseg.result.record import Record, Suggestion, Track
+from coseg.result.snapshot import Snapshot
+from coseg.result.trails import trail_of, usual_area
 
 
 def _shape(track: Track) -> tuple[object, ...]:
@@ -31,6 +31,7 @@ class Queue:
         self._trails: dict[str, dict[int, Trail]] = defaultdict(dict)
         self._raised: dict[int, list[Doubt]] = {}  # by the first of their tracks
         self._open: dict[int, list[Doubt]] = {}
+        self._suggested: dict[Suggestion, Doubt] = {}
 
     def doubts(self, result: Snapshot) -> list[Doubt]:
         """What is still open in `result`."""
@@ -41,8 +42,11 @@ class Queue:
             raise
         doubts = [doubt for own in self._open.values() for doubt in own]
         for each in result.suggestions:
-            video = result.video(each.video)
-            doubts.append(about_suggestion(video, each, position(video, each.frame)))
+            if each not in self._suggested:
+                video = result.video(each.video)
+                rows = trail_of(result.path, video, each.spans)
+                self._suggested[each] = about_suggestion(video, each, rows, usual_area(result.path, video))
+            doubts.append(self._suggested[each])
         return sorted(doubts, key=attrgetter("weight", "tracks"), reverse=True)
 
     def _follow(self, result: Snapshot) -> None:
@@ -60,8 +64,8 @@ class Queue:
             moved[old[number].video].append(self._trails[old[number].video].pop(number))
             del self._raised[number], self._open[number]
         for number in new.keys() - same:
-            track = new[number]
-            trail = Trail(track, trail_of(result.path, result.video(track.video), track.spans))
+            track, video = new[number], result.video(new[number].video)
+            trail = Trail(track, trail_of(result.path, video, track.spans), usual_area(result.path, video))
             self._trails[track.video][number] = trail
             moved[track.video].append(trail)
         touched = {n for n, doubts in self._raised.items() for doubt in doubts if doubt.tracks[-1] in same}

@@ -320,12 +320,3 @@ def write_record(folder: Path, record: Record) -> None:
     texts = {name: _json(value) for name, value in rest.model_dump().items()}
     texts |= {name: f"[{','.join(entry.as_json() for entry in entries)}]" for name, entries in lists.items()}
     write_text(folder / RECORD, "{" + ",".join(f'"{name}":{text}' for name, text in texts.items()) + "}")
-
-
-def stamp_of(folder: Path) -> tuple[int, ...] | None:
-    """Changes whenever the record is written."""
-    try:
-        status = (folder / RECORD).stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

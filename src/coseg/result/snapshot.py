@@ -68,6 +68,7 @@ class Snapshot:
     def __init__(self, path: Path, record: Record) -> None:
         self.path = path
         self._moved: dict[str, Source] = {}
+        self._fingerprint = lru_cache(maxsize=64)(lambda source, _: source.fingerprint())  # it reads the whole source
         self._rows = lru_cache(maxsize=4)(lambda key: read_stored(data_folder(path, key) / INDEX)["frames"])
         self.show(record)
 
@@ -168,8 +169,9 @@ class Snapshot:
 
     def fault_of(self, video: Video) -> str:
         """Why a video's frames cannot be had, or ""."""
+        source = self.source(video)
         try:
-            return "" if self.source(video).fingerprint() == video.fingerprint else "has changed"
+            return "" if self._fingerprint(source, source.stamp()) == video.fingerprint else "has changed"
         except InputError:
             return "has moved or cannot be read"
 

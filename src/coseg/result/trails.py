@@ -45,6 +45,17 @@ def _layer_trails(folder: Path, layer: Layer) -> tuple[Array, Array]:
     return rows, np.searchsorted(rows[:, PIECE], np.arange(layer.pieces + 2))
 
 
+@lru_cache(maxsize=4096)
+def _mean_area(folder: Path, layer: Layer) -> float:
+    areas = _layer_trails(folder, layer)[0][:, AREA]
+    return float(areas.mean()) if len(areas) else 1.0
+
+
+def usual_area(result: Path, video: Video) -> float:
+    """Of the masks that the run made, so no edit changes it."""
+    return _mean_area(data_folder(result, video.layers[0].key), video.layers[0])
+
+
 def trail_of(result: Path, video: Video, spans: Iterable[Span]) -> Array:
     """(frames, COLUMNS) in whole pixels, in the order of the frames. Where two pieces show, the larger counts."""
     parts = []

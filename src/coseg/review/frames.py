@@ -23,7 +23,6 @@ class Pictures:
 
     def __init__(self) -> None:
         self._batches: OrderedDict[tuple[str, int], list[Future[bytes]]] = OrderedDict()
-        self._checked: set[str] = set()
         self._lock = threading.Lock()
 
     def jpeg(self, result: Snapshot, video: Video, index: int) -> bytes:
@@ -44,9 +43,7 @@ class Pictures:
 
     def _decode(self, result: Snapshot, video: Video, indices: range, batch: Sequence[Future[bytes]]) -> None:
         try:
-            if video.fingerprint not in self._checked:
-                result.check_source(video)
-                self._checked.add(video.fingerprint)
+            result.check_source(video)
             for future, picture in zip(batch, result.pictures(video.name, indices, SHOWN_SIDE), strict=True):
                 future.set_result(encode_jpeg(picture, 88))
         except Exception as error:  # for those who wait

@@ -77,6 +77,7 @@ def add_views(router: APIRouter, session: Session) -> None:
     pictures = frames.Pictures()
 
     def frame_of(name: str, index: int) -> tuple[Result, Video, int]:
+        session.note_use()
         result = session.view().result
         if index >= len(result.masks.get(name, ())):
             raise HTTPException(404, "that frame is no longer in the result")
@@ -106,8 +107,8 @@ def add_views(router: APIRouter, session: Session) -> None:
         return JSONResponse({each.id: cosine for each, cosine in zip(result.tracks, cosines, strict=True)})
 
 
-def _reply(session: Session, revision: int, lines: list[str] | None = None) -> JSONResponse:
-    return JSONResponse({**state_since(session, revision), "told": lines or []})
+def _reply(session: Session, revision: int, lines: list[str] | None = None, **more: Any) -> JSONResponse:
+    return JSONResponse({**state_since(session, revision), "told": lines or [], **more})
 
 
 def add_edits(router: APIRouter, session: Session) -> None:
@@ -134,7 +135,7 @@ def add_edits(router: APIRouter, session: Session) -> None:
             before = result.record
             answers.answer(result, doubt, yes)
             lines = told(changes_between(before, result.record))
-        return _reply(session, revision, lines or ["Settled; no mask has changed."])
+        return _reply(session, revision, lines or ["Settled; no mask has changed."], queue=queue_state(session))
 
     @router.post("/name")
     def name(revision: int, names: Annotated[str, Body(embed=True)]) -> JSONResponse:
@@ -171,10 +172,12 @@ def add_edits(router: APIRouter, session: Session) -> None:
 def add_drawing(router: APIRouter, session: Session, easel: Easel) -> None:
     @router.post("/look")
     def look(video: str, frame: int) -> None:
+        session.note_use()
         easel.warm_up(session.view().result, video, frame)
 
     @router.post("/outline")
     def outline(drawing: Drawing) -> JSONResponse:
+        session.note_use()
         pixels = easel.mask_of(session.view().result, drawing, drawing.prompts[0])
         return JSONResponse(outlines(pixels, frames.TOLERANCE))
 

@@ -1,5 +1,6 @@
 """The review page's server. It answers on 127.0.0.1 alone, and only under a secret path."""
 
+import gc
 import secrets
 import signal
 import socket
@@ -83,6 +84,7 @@ def serve(result: Result, port: int, models: Path | None, announce: Callable[[st
     for ending in ENDINGS:  # a flag and no exception, so that nothing is cut off half done
         signal.signal(ending, lambda *_: setattr(server, "should_exit", True))
     threading.Thread(target=session.catch_up_when_idle).start()
+    gc.freeze()  # else a full collection over a large result holds up an edit for a tenth of a second
     try:
         with listener:
             announce(address)

@@ -20,7 +20,7 @@ from coseg.result.queue import Queue
 from coseg.result.record import Record
 from coseg.review.jobs import Job, Status, Work
 
-IDLE = 3.0  # seconds without an edit, after which masks/ and the report catch up
+IDLE = 3.0  # seconds without an edit or a step, after which masks/ and the report catch up
 TURN = 0.1  # seconds between the parts of that, in which another program can take the lock
 REMEMBERED = 8  # views, from which a tab is sent only what has changed
 
@@ -43,8 +43,8 @@ class Session:
         self._views = deque([View(1, result.frozen())], REMEMBERED)
         self._draft: Result | None = None
         self._job: Job | None = None
-        self._lock, self._wanted, self._ended = threading.RLock(), threading.Event(), threading.Event()
-        self._behind, self._edited = bool(result.record.stale), 0.0
+        self._lock, self._ended = threading.RLock(), threading.Event()
+        self._behind, self._used = bool(result.record.stale), -IDLE
         self._queue, self._queueing = Queue(), threading.Lock()
 
     @property
@@ -79,15 +79,14 @@ class Session:
 
     @contextlib.contextmanager
     def _acting(self, revision: int | None) -> Iterator[Result]:
-        self._wanted.set()
+        self.note_use()
         with self._lock:
-            self._wanted.clear()
             if self.view().revision != revision and revision is not None:
                 raise OutdatedError
             try:
                 yield self._result
             finally:
-                self._edited = time.monotonic()
+                self.note_use()
                 self._publish()
 
     def _check_free(self, allowed: tuple[str, ...] = ()) -> None:
@@ -159,20 +158,27 @@ class Session:
         if self._job:
             self._job.cancel()
 
+    def note_use(self) -> None:
+        """The files give way to the user."""
+        self._used = time.monotonic()
+
+    def _is_in_use(self) -> bool:
+        return not self._ended.is_set() and (self.job.running or time.monotonic() - self._used < IDLE)
+
     def _catch_up_a_little(self) -> None:
         with self._lock:
             try:
-                self._behind = not self._result.catch_up(self._wanted.is_set)
+                self._behind = not self._result.catch_up(self._is_in_use)
             finally:
                 self._publish()
 
     def catch_up_when_idle(self) -> None:
         while not self._ended.wait(TURN):
-            if self._behind and time.monotonic() - self._edited > IDLE:
+            if self._behind and not self._is_in_use():
                 try:
                     self._catch_up_a_little()
                 except (CosegError, OSError):  # the end of the review tries again, and tells
-                    self._edited = time.monotonic()
+                    self.note_use()
 
     def close(self) -> None:
         """Stop all work, and bring the result's files up to date."""
@@ -181,7 +187,6 @@ class Session:
             self._job.end()
         if self._draft:
             self._erase(self._draft, self._stored)
-        self._wanted.clear()
         while self._behind:
             self._catch_up_a_little()
 

@@ -9,7 +9,7 @@ from coseg.result.snapshot import Snapshot
 from coseg.review.answers import LABEL, QUESTIONS
 from coseg.review.session import Session
 
-HEAD = 200  # doubts
+HEAD = 100  # doubts
 
 
 def _base_layers(result: Snapshot) -> list[str]:

@@ -18,11 +18,18 @@ from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
 from coseg.models.networks import PROMPTED_AGE, Memory
 from coseg.options import Options
 from coseg.vision.masks import Mask, hull, intersection
+from coseg.vision.regions import dilate
 
 MOST_GROWTH = 2.5  # in area, over the user's mask and the last one; more is a leap to whatever covers the object
 STEADY_AREA, STEADY_PLACE = 1.5, 0.6  # the change of area, and the miss in sizes, from which a stride was too long
+CALM = 0.8  # the IoU over a stride from which the next may be longer than a run's
 
 IsTaken = Callable[[int, Mask], bool]  # whether a mask, that many pictures from the first, is another track's
+
+
+def _painted_out(picture: Array, mask: Mask, shape: tuple[int, int]) -> Array:
+    hidden = dilate(mask.logits_in((0, 0, shape[1], shape[0]), picture.shape[:2]) > 0, 2)
+    return np.where(hidden[..., None], np.median(picture[::8, ::8], (0, 1)).astype(np.uint8), picture)
 
 
 class _Pursuit:
@@ -45,14 +52,19 @@ class _Pursuit:
 
     def reach(self, step: int, must_be_steady: bool) -> Candidate | None:
         """The object `step` pictures on, which is then remembered."""
-        follower, last = self._follower(self.pictures[step]), self.last.mask
+        picture, last = self.pictures[step], self.last.mask
         expected = last.shifted(self.velocity * step)
         way = hull([last.box, expected.box])
-        view = follower.view(0, way)
-        found = follower.find(view, Mask.filling(way), 3, self.memories)
-        if not found or found.mask.area > MOST_GROWTH * max(self.seed.area, last.area):
-            return None
-        if not intersection(found.mask.box, way) or self.is_taken(self.seen + step, found.mask):
+        for _ in range(2):  # SAM may prefer a look-alike, until that is painted out
+            follower = self._follower(picture)
+            view = follower.view(0, way)
+            found = follower.find(view, Mask.filling(way), 3, self.memories)
+            if not found or found.mask.area > MOST_GROWTH * max(self.seed.area, last.area):
+                return None
+            if intersection(found.mask.box, way) and not self.is_taken(self.seen + step, found.mask):
+                break
+            picture = _painted_out(picture, found.mask, self.shape)
+        else:
             return None
         miss = min(np.linalg.norm(found.mask.centre - each.centre) for each in (last, expected)) / size_of(last.box)
         if must_be_steady and (miss > STEADY_PLACE or abs(np.log(found.mask.area / last.area)) > np.log(STEADY_AREA)):
@@ -102,8 +114,9 @@ def follow(
     while True:
         for step, was_hidden in attempts():
             if found := pursuit.reach(step, must_be_steady=step > 1 and not was_hidden):
+                is_calm = found.mask.iou(pursuit.last.mask) > CALM
                 yield from pursuit.advance(step, found, was_hidden)
-                stride = min(longest, 2 * step)
+                stride = min(2 * step, min(2 * longest, settings.longest_stride) if is_calm else longest)
                 break
         else:
             return

@@ -20,12 +20,14 @@ from coseg.vision.regions import Box, grow
 
 Points = Sequence[Sequence[float]]
 
-NEARLY_AS_GOOD = 0.12  # a prompt means the largest of the masks whose score is within this of the best
+NEARLY_AS_GOOD = 0.12  # as the best mask, in predicted IoU
+WHOLE = 1.5  # the ratio of areas from which a mask is the whole and another its part
 GROUND_AREA, ACROSS = 0.2, 0.9  # the shares of a view's area and width from which a mask is the ground
 UNSURE = 0.7  # the predicted IoU under which a mask gives way to the ground, or is outlined again
 WILD = 0.4  # and under which a large one is a guess
 MARGIN = 0.4  # around a box, as a share of its size; with less, SAM takes a saucer for the ground under a cup
 CLOSE_UP = 384  # the side of a crop that SAM is given
+USUAL = 1.45  # the ratio to a track's usual area within which a mask is no less likely
 SMALL = 0.2  # of the picture's size; a smaller object is outlined again on a crop
 NEAR = 0.03  # of the picture's size, by which a click may miss a thin object
 
@@ -79,7 +81,7 @@ class Outliner:
         if not best or not _is_ground(best.logits) or (found and found.predicted_iou > UNSURE):
             return found, False
         hole = _hole_near(view, best.logits, points[0], NEAR * size_of(self.context.whole))
-        return (self._in_box(hole, [], [], without), True) if hole else (None, False)
+        return (self._in_box(hole, [], [], without, MARGIN / 2), True) if hole else (None, False)
 
     def _view(self, box: Box, margin: float) -> View:
         return close_view(self.context, 0, window_around(self.context, box, margin), CLOSE_UP)
@@ -92,8 +94,10 @@ class Outliner:
             prompt += [(x, y, label) for x, y in shares.tolist() if 0 <= x <= 1 and 0 <= y <= 1]
         return view.ask(self.context.networks, prompt)
 
-    def _in_box(self, box: Box, clicked: list[Box], points: Points, without: Points) -> Candidate | None:
-        view = self._view(hull([box, *clicked]), MARGIN)
+    def _in_box(
+        self, box: Box, clicked: list[Box], points: Points, without: Points, margin: float = MARGIN
+    ) -> Candidate | None:
+        view = self._view(hull([box, *clicked]), margin)
         proposals = self._ask(view, points, without, box)
         if box[2] - box[0] < ACROSS**2 * (view.window[2] - view.window[0]):  # else the object itself runs across
             proposals = [each for each in proposals if not _is_ground(each.logits)]
@@ -128,13 +132,16 @@ def _meant(rivals: list[Candidate], usual_area: float | None) -> Candidate | Non
         return None
     if usual_area:
         areas = np.array([each.mask.area for each in rivals])
-        fits = np.minimum(areas / usual_area, usual_area / areas)
+        fits = np.minimum(1, USUAL * np.minimum(areas / usual_area, usual_area / areas)) ** 4
         return rivals[int(np.argmax(fits * [each.predicted_iou for each in rivals]))]
     return _largest_good(rivals, np.array([each.predicted_iou for each in rivals]))
 
 
 def _largest_good(rivals: list[Candidate], scores: Array) -> Candidate:
-    return max(compress(rivals, scores >= scores.max() - NEARLY_AS_GOOD), key=lambda each: each.mask.area)
+    """The best, unless it is a mere part of one that is nearly as good."""
+    best = rivals[int(scores.argmax())]
+    largest = max(compress(rivals, scores >= scores.max() - NEARLY_AS_GOOD), key=lambda each: each.mask.area)
+    return largest if largest.mask.area > WHOLE * best.mask.area else best
 
 
 def _covers(candidate: Candidate, points: Points) -> bool:

@@ -31,8 +31,8 @@ export const unitOf = pen => pen.canvas.width / (pen.canvas.clientWidth || pen.c
  */
 export function drawShape(pen, outlines, colour, label, strong = false) {
   const [path, unit] = [pathOf(outlines), unitOf(pen)];
-  Object.assign(pen, { fillStyle: rgba(colour, 0.35), strokeStyle: strong ? "#fff" : rgba(colour) });
-  Object.assign(pen, { lineWidth: (strong ? 2 : 1.5) * unit, lineJoin: "round" });
+  Object.assign(pen, { fillStyle: rgba(colour, strong ? 0.5 : 0.35), strokeStyle: strong ? "#fff" : rgba(colour) });
+  Object.assign(pen, { lineWidth: 1.5 * unit, lineJoin: "round" });
   pen.fill(path, "evenodd");
   pen.stroke(path);
   let [left, top] = [0, Infinity];

@@ -2,7 +2,7 @@
 
 /** @import { Track } from "../../report/web/types.js" */
 import { clamp } from "../../report/web/dom.js";
-import { goToTrack } from "./frames.js";
+import { goToTrack, preloadTrack } from "./frames.js";
 import { classes, state, update, watch } from "./store.js";
 
 /** All tracks, shown or not, in the gallery's order. @returns {Track[]} */
@@ -32,18 +32,20 @@ export function choose(id, event) {
   update({ chosen: [...new Set([...chosen, ...added])] });
 }
 
-/** @param {number | undefined} id */
-export function visit(id) {
+/** @param {number | undefined} id @param {number[]} ids in their order */
+function visit(id, ids) {
   const track = state.result.tracks.get(id ?? 0);
   if (!track) return;
   choose(track.id);
   goToTrack(track);
+  const next = state.result.tracks.get(ids[ids.indexOf(track.id) + 1]);
+  if (next) preloadTrack(next);
 }
 
 /** @param {number} by */
 export function stepTrack(by) {
   const ids = orderedIds();
-  visit(ids[clamp(ids.indexOf(state.chosen.at(-1) ?? 0) + by, 0, ids.length - 1)]);
+  visit(ids[clamp(ids.indexOf(state.chosen.at(-1) ?? 0) + by, 0, ids.length - 1)], ids);
 }
 
 /** Makes an edit that takes the chosen tracks from their place, and goes on with the next. @param {() => Promise<boolean>} edit */
@@ -52,7 +54,7 @@ export async function thenGoOn(edit) {
   const place = ids.indexOf(state.chosen.at(-1) ?? 0);
   const next = [...ids.slice(place), ...ids.slice(0, place).reverse()].find(id => !state.chosen.includes(id));
   const done = await edit();
-  if (done && state.tab !== "queue") visit(next);
+  if (done && state.tab !== "queue") visit(next, ids);
   return done;
 }
 

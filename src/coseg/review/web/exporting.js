@@ -15,6 +15,7 @@ let seen = 0; // the revision whose classes are listed
 /** @param {string[]} lines */
 function report(lines, isError = false) {
   Object.assign(byId("export-outcome"), { textContent: lines.join("\n"), className: isError ? "lines error" : "lines" });
+  byId("export-outcome").scrollIntoView();
 }
 
 function showFields() {

@@ -9,6 +9,7 @@ import { currentVideo, state, tell, update, watch } from "./store.js";
 
 const KEPT = 48;
 const AHEAD = [1, -1, 2, 12, -12]; // the far ones make the server decode the next batch in time
+const REST = 120; // milliseconds
 const SLOWEST = 500; // milliseconds for which playing holds a frame
 
 /** @template T @param {(video: Video, index: number) => Promise<T>} load @param {(video: Video) => unknown} version */
@@ -33,20 +34,24 @@ const pictureOf = remembering(
 const shapesOf = remembering((video, index) => request("shapes", { video: video.name, index }), () => state.revision);
 
 /** @param {Video} video @param {number} index */
-export const preload = (video, index) => index >= 0 && index < video.length && pictureOf(video, index);
+const preload = (video, index) => index >= 0 && index < video.length && pictureOf(video, index);
+
+/** Once the frame that is wanted now has been shown. @param {Video} video @param {number} index */
+export const preloadLater = (video, index) => setTimeout(() => preload(video, index), REST);
 
 /** @type {Promise<void> | null} */
 let loading = null;
 
 /** Loads one frame at a time, so that a held key or a drag piles up no requests. */
 async function load() {
+  await null; // one answer of the server may change the result and then the frame
   for (let video = currentVideo(); video; video = currentVideo()) {
     const { at, revision } = state;
     const failed = (/** @type {unknown} */ error) => (tell([wordsOf(error)], true), null);
     const [picture, shapes] = await Promise.all([pictureOf(video, at.index).catch(failed), shapesOf(video, at.index).catch(failed)]);
     update({ frame: shapes && { ...shapes, picture } });
     if (at !== state.at || revision !== state.revision) continue;
-    if (picture) for (const step of AHEAD) preload(video, at.index + step);
+    if (picture) for (const step of AHEAD) (state.playing ? preload : preloadLater)(video, at.index + step);
     if (shapes && at.index + 1 < video.length) shapesOf(video, at.index + 1);
     return;
   }
@@ -71,13 +76,24 @@ export function goTo(name, index) {
 /** @param {number} frames */
 export const step = frames => goTo(state.at.video, state.at.index + frames);
 
+/** @param {Track} track */
+function middleOf(track) {
+  const [, start, stop] = track.spans.reduce((a, b) => (b[2] - b[1] > a[2] - a[1] ? b : a));
+  return (start + stop) >> 1;
+}
+
+/** @param {Track} track */
+export function preloadTrack(track) {
+  const video = state.result.videos.get(track.video);
+  if (video) preloadLater(video, middleOf(track));
+}
+
 /** Goes to the middle of a track, unless it is in view. @param {Track} track */
 export function goToTrack(track) {
   const { video, index } = state.at;
   if (track.video === video && track.spans.some(([, start, stop]) => start <= index && index < stop)) return;
-  const [, start, stop] = track.spans.reduce((a, b) => (b[2] - b[1] > a[2] - a[1] ? b : a));
   update({ viewport: { zoom: 1, x: 0.5, y: 0.5 } });
-  goTo(track.video, (start + stop) >> 1);
+  goTo(track.video, middleOf(track));
 }
 
 /** In the queue, playing goes round the doubt's frames and a second on either side. @param {Video} video */

@@ -84,5 +84,6 @@ byId("order").onchange = async () => {
     select.value = state.order;
     return tell(["Choose a track first."], true);
   }
-  update({ order: select.value, likeness: select.value === "like" && track ? await request("likeness", { track }) : null });
+  const likeness = select.value === "like" && track ? { ...(await request("likeness", { track })), [track]: Infinity } : null;
+  update({ order: select.value, likeness });
 };

@@ -4,7 +4,7 @@
 import { byId, counted, field } from "../../report/web/dom.js";
 import { goTo } from "./frames.js";
 import { request } from "./request.js";
-import { state, update, watch } from "./store.js";
+import { state, tell, update, watch } from "./store.js";
 import { act } from "./sync.js";
 
 const REST = 150; // milliseconds on a frame after which a click there is expected
@@ -14,6 +14,7 @@ const form = /** @type {HTMLFormElement} */ (byId("drawing"));
 export function startDrawing(track) {
   const video = state.result.tracks.get(track)?.video ?? state.at.video;
   form.reset();
+  tell([]);
   if (video !== state.at.video) goTo(video, state.result.tracks.get(track)?.spans[0][1] ?? 0);
   update({ drawing: { video, track, frames: new Map() }, tool: "click", playing: false, masks: true });
 }

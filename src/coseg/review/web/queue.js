@@ -1,9 +1,9 @@
 // The doubts, worst first. Settling one opens the next.
 
-/** @import { Doubt } from "./store.js" */
+/** @import { Doubt, Queue } from "./store.js" */
 import { byId, clamp, make, paged } from "../../report/web/dom.js";
 import { clockText, timeAt } from "../../report/web/timeline.js";
-import { goTo, preload } from "./frames.js";
+import { goTo, preloadLater } from "./frames.js";
 import { request } from "./request.js";
 import { state, update, watch } from "./store.js";
 import { act } from "./sync.js";
@@ -21,7 +21,7 @@ function open(doubt) {
   focusOn(doubt.box, [video.width, video.height]);
   const next = doubts()[placeOf(doubt) + 1];
   const ahead = next && state.result.videos.get(next.video);
-  if (ahead) preload(ahead, next.index);
+  if (ahead) preloadLater(ahead, next.index);
 }
 
 /** @param {number} by */
@@ -38,19 +38,28 @@ watch(["revision", "tab"], async () => {
   if (isFetching || state.draft) return;
   isFetching = true;
   try {
-    while ((state.queue?.revision ?? 0) < state.revision) {
+    await null; // an answer brings the queue with it
+    while (state.tab === "queue" && (state.queue?.revision ?? 0) < state.revision) {
       const queue = await request("queue");
-      const [place, settled] = [Math.max(0, placeOf(state.doubt)), state.queue?.settled ?? 0];
-      const known = new Set(doubts().map(each => each.key));
-      update({ queue });
-      const undone = queue.settled < settled && doubts().find(each => !known.has(each.key));
-      const next = undone || doubts()[placeOf(state.doubt)] || doubts()[Math.min(place, doubts().length - 1)];
-      if (state.tab === "queue" && !state.drawing && next?.key !== state.doubt?.key) open(next);
-      else update({ doubt: next ?? null });
+      if (queue.revision > (state.queue?.revision ?? 0)) update({ queue });
     }
   } finally {
     isFetching = false;
   }
+});
+
+/** @type {Queue | null} */
+let previous = null;
+
+// Stay on the doubt, or go to the one in its place, or back to the one whose answer was undone.
+watch(["queue"], () => {
+  const keys = previous?.doubts.map(each => each.key) ?? [];
+  const undone = (state.queue?.settled ?? 0) < (previous?.settled ?? 0) && doubts().find(each => !keys.includes(each.key));
+  const place = clamp(keys.indexOf(state.doubt?.key ?? ""), 0, doubts().length - 1);
+  const next = undone || doubts()[placeOf(state.doubt)] || doubts()[place];
+  previous = state.queue;
+  if (state.tab === "queue" && !state.drawing && next?.key !== state.doubt?.key) open(next);
+  else update({ doubt: next ?? null });
 });
 watch(["tab"], () => state.tab === "queue" && !state.drawing && open(state.doubt));
 

@@ -2,7 +2,7 @@
 
 /** @import { Frame, Stroke } from "./store.js" */
 import { drawShape, pathOf, penOf, unitOf } from "../../report/web/drawing.js";
-import { state, watch } from "./store.js";
+import { colourOf, state, watch } from "./store.js";
 import { placement, screen } from "./viewport.js";
 
 const SUGGESTED = [235, 235, 235];
@@ -18,8 +18,8 @@ function drawMasks(frame, hidden) {
   for (const [id, outlines] of shapes) {
     const track = result.tracks.get(Number(id));
     if (!track || track.id === hidden) continue;
-    const label = shapes.length < CROWD || chosen.includes(track.id) ? result.labelOf(track) : id;
-    drawShape(pen, outlines, result.classOf(track).colour, label, chosen.includes(track.id));
+    const label = chosen.length < 2 && (shapes.length < CROWD || chosen.includes(track.id)) ? result.labelOf(track) : id;
+    drawShape(pen, outlines, colourOf(track), label, chosen.includes(track.id));
   }
   const asked = tab === "queue" && doubt?.kind === "suggestion" && frame.suggestions[doubt.tracks[0]];
   if (asked) drawShape(pen, asked, SUGGESTED, "suggestion", true);

@@ -36,6 +36,8 @@ import { Catalogue } from "../../report/web/catalogue.js";
  * @property {string} no
  */
 
+/** @typedef {{revision: number, left: number, settled: number, doubts: Doubt[]}} Queue the first of those that are left */
+
 /**
  * @typedef {object} Drawing
  * @property {string} video
@@ -54,7 +56,7 @@ import { Catalogue } from "../../report/web/catalogue.js";
  * @property {{lines: string[], isError: boolean}} message
  * @property {string} outage why the result cannot be read
  * @property {string} tab
- * @property {{revision: number, left: number, settled: number, doubts: Doubt[]} | null} queue
+ * @property {Queue | null} queue
  * @property {Doubt | null} doubt
  * @property {number[]} chosen tracks, the current one last
  * @property {Record<string, number> | null} likeness
@@ -94,6 +96,14 @@ export function update(values) {
 
 /** @returns {Track[]} */
 export const chosenTracks = () => state.chosen.flatMap(id => state.result.tracks.get(id) ?? []);
+
+const TELLING_APART = [[255, 150, 30], [170, 255, 80], [200, 130, 255]];
+
+/** Several chosen tracks each have a colour of their own, so that a swap can be seen. @param {Track} track */
+export function colourOf(track) {
+  const place = state.chosen.length > 1 ? state.chosen.indexOf(track.id) : -1;
+  return place < 0 ? state.result.classOf(track).colour : TELLING_APART[place % TELLING_APART.length];
+}
 
 /** @returns {Video | undefined} */
 export const currentVideo = () => state.result.videos.get(state.at.video);

@@ -1,7 +1,7 @@
 // Keeps the page on the stored result, whoever changes it, and sends actions one at a time.
 
 /** @import { ObjectClass, Track, Video } from "../../report/web/types.js" */
-/** @import { Job } from "./store.js" */
+/** @import { Job, Queue } from "./store.js" */
 import { Catalogue } from "../../report/web/catalogue.js";
 import { request, wordsOf } from "./request.js";
 import { state, tell, update } from "./store.js";
@@ -42,9 +42,10 @@ function takeJob(job) {
   if (known && !job.running && (job.error || job.told.length)) tell(job.error ? [job.error] : job.told, Boolean(job.error));
 }
 
-/** Answers may overtake each other. @param {{revision: number, job: Job, change?: Change}} answer */
-function take({ revision, job, change }) {
+/** Answers may overtake each other. @param {{revision: number, job: Job, change?: Change, queue?: Queue}} answer */
+function take({ revision, job, change, queue }) {
   if (change && revision > state.revision && [0, state.revision].includes(change.since)) takeChange(revision, change);
+  if (queue?.revision === state.revision) update({ queue });
   if (revision <= state.revision) takeJob(job);
 }
 

@@ -5,7 +5,7 @@ import { byId, field, make, paged } from "../../report/web/dom.js";
 import { swatch } from "../../report/web/drawing.js";
 import { axis, clockText, lane, markTime, seekable } from "../../report/web/timeline.js";
 import { goTo } from "./frames.js";
-import { chosenTracks, currentVideo, state, watch } from "./store.js";
+import { chosenTracks, colourOf, currentVideo, state, watch } from "./store.js";
 
 const MOST_TRACKS = 3;
 const MARK = [255, 230, 60];
@@ -42,7 +42,7 @@ function drawTimeline() {
   byId("timeline").replaceChildren(
     axis(video, 10),
     ...marks(video),
-    ...tracks.map(track => lane(video, result.labelOf(track), [255, 255, 255], [track])),
+    ...tracks.map(track => lane(video, result.labelOf(track), colourOf(track), [track])),
     ...result.classesIn(video).map(([entry, members]) => lane(video, entry.name, entry.colour, members)),
   );
 }
