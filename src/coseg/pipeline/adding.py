@@ -95,8 +95,12 @@ def add_object(
         overpaint(result, track, spread.masks, search.embedding if is_comparable else np.zeros(0), shot.picture)
         number = track.id
     if everywhere:
-        others = [video for video in result.videos if video.name != pointer.video and not result.fault_of(video)]
-        steps = replace(steps, method=search, failures=[], previews=False)
+        steps, others = replace(steps, method=search, failures=[], previews=False), []
+        for video in (each for each in result.videos if each.name != pointer.video):
+            if fault := result.fault_of(video):
+                steps.report(result.source(video).path, f"it {fault}, so the object was not looked for there")
+            else:
+                others.append(video)
         settings = digest(preflight.settings_key(search), search.embedding)
         for item in _found_in(steps, [_item(result, video) for video in others], settings):
             _enter(result, item, class_id, is_comparable, revives=was_dropped)

@@ -1,6 +1,8 @@
 /** @import { ObjectClass, Outlines, Track } from "./types.js" */
 import { make } from "./dom.js";
 
+export const CROWD = 12; // tracks in a frame, from which their classes' names would hide them
+
 /** @param {number[]} colour @param {number} alpha */
 export const rgba = (colour, alpha = 1) => `rgba(${colour.join(",")},${alpha})`;
 

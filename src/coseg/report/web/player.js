@@ -3,7 +3,7 @@
 /** @import { Catalogue } from "./catalogue.js" */
 /** @import { Excerpt, Outlines, ReportVideo, Span } from "./types.js" */
 import { clamp, make } from "./dom.js";
-import { drawShape, penOf } from "./drawing.js";
+import { CROWD, drawShape, penOf } from "./drawing.js";
 import { axis, clockText, lane, markTime, seekable, timeAt } from "./timeline.js";
 
 /** @typedef {{width: number, height: number, step: number, frames: number[], shapes: Record<string, Outlines>[]}} Preview */
@@ -41,7 +41,7 @@ export class Player {
       make("div", { className: "row" }, play, this.time, make("button", { onclick: enlarge }, "Full screen")),
       this.timeline);
     screen.onplay = screen.onpause = () => (play.textContent = screen.paused ? "Play" : "Pause");
-    screen.onloadeddata = screen.onseeked = () => this.draw(screen.currentTime);
+    for (const event of ["loadeddata", "seeked", "pause"]) screen.addEventListener(event, () => this.draw(screen.currentTime));
     screen.onended = () => this.seek(video.excerpts.find(each => each.start > (this.excerpt?.start ?? 0))?.start ?? 0, true);
     /** @type {VideoFrameRequestCallback} */
     const follow = (_, frame) => {
@@ -97,7 +97,8 @@ export class Player {
       pen.setTransform(canvas.width / preview.width, 0, 0, canvas.height / preview.height, 0, 0);
       for (const [piece, outlines] of Object.entries(preview.shapes[place])) {
         const track = owners.get(firstPiece + Number(piece));
-        if (track) drawShape(pen, outlines, catalogue.classOf(track).colour, catalogue.classOf(track).name);
+        const entry = track && catalogue.classOf(track);
+        if (entry) drawShape(pen, outlines, entry.colour, owners.size < CROWD ? entry.name : "");
       }
     }
     this.time.textContent = `${clockText(timeAt(video, index), 1)} of ${clockText(timeAt(video, video.length - 1), 1)}`;

@@ -1,13 +1,12 @@
 // Draws the frame with its masks, and what the user is drawing.
 
 /** @import { Frame, Stroke } from "./store.js" */
-import { drawShape, pathOf, penOf, unitOf } from "../../report/web/drawing.js";
+import { CROWD, drawShape, pathOf, penOf, unitOf } from "../../report/web/drawing.js";
 import { colourOf, state, watch } from "./store.js";
 import { placement, screen } from "./viewport.js";
 
 const SUGGESTED = [235, 235, 235];
 const DRAWN = [255, 230, 60];
-const CROWD = 12; // tracks in a frame, from which their labels are ids alone
 
 const pen = penOf(screen);
 
