@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from reviewing import by_colour, watched_tab
+from reviewing import go_by_colour, watched_tab
 from scenes import PAINTED, paint_videos, with_painter, without_workers
 
 import coseg
@@ -47,9 +47,8 @@ def quick(painter):
 
 
 @pytest.fixture
-def stand_ins(quick):
-    with by_colour() as devices:
-        yield devices
+def stand_ins(quick, monkeypatch):
+    return go_by_colour(monkeypatch)
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,7 @@
 
 import re
 import threading
-from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
+from contextlib import contextmanager
 
 import numpy as np
 from scenes import Painter, colour_mask
@@ -57,9 +56,8 @@ class ColourSearch(Painter):
         return Analysis({"colours": np.intersect1d(super().analyse(clip).summary["colours"], [self.colour])}, {})
 
 
-@contextmanager
-def by_colour():
-    """Yields the devices that the models were prepared for."""
+def go_by_colour(monkeypatch):
+    """Returns a list of the devices that the models are prepared for."""
     devices = []
     stand_ins = {
         "pointing.make_outliner": ColourOutliner,
@@ -67,10 +65,9 @@ def by_colour():
         "adding.make_search": ColourSearch,
         "preflight.prepare_models": lambda models, device, progress: devices.append(device),
     }
-    with ExitStack() as stack:
-        for name, stand_in in stand_ins.items():
-            stack.enter_context(patch(f"coseg.pipeline.{name}", stand_in))
-        yield devices
+    for name, stand_in in stand_ins.items():
+        monkeypatch.setattr(f"coseg.pipeline.{name}", stand_in)
+    return devices
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from scenes import BLUE, GREEN, PAINTED, RED, assert_files_follow, colour_mask, 
 import coseg
 from coseg import InputError, UsageError
 from coseg.demo import Actor, stage
+from coseg.methods.hybrid.tracklets import Candidate
 from coseg.pipeline.overpainting import remainder
 from coseg.vision.masks import Mask
 
@@ -53,6 +54,16 @@ def test_a_mend_ends_where_neither_masks_show_the_object(painted, stand_ins):
     painted.drop_tracks(painted.cut(blue, 8))
     (change,) = painted.mend(blue, 1, [(5, 27)])
     assert change.frames == ((1, 1),)
+
+
+def test_a_mend_that_adds_takes_nothing_away_in_other_frames(painted, red, monkeypatch):
+    def topless(*given):
+        return (Candidate(Mask.of(mask & (np.arange(48) >= 7)[:, None])) for mask in RING[6:])
+
+    spoil(painted, red, [5, 6])
+    monkeypatch.setattr("coseg.pipeline.spreading.follow", topless)
+    painted.mend(red, 5, on_the_ring(5), first=5)
+    assert np.array_equal(shown(painted, red), RING)
 
 
 def test_a_range_bounds_a_mend_and_carries_it_past_agreement(painted, red):

@@ -13,7 +13,7 @@ from coseg.pipeline.pointing import LONGEST, Pointer, fitted, hosts_of, same_obj
 from coseg.pipeline.steps import Progress
 from coseg.result.doubts import rate_of
 from coseg.result.snapshot import Snapshot
-from coseg.vision.masks import Mask
+from coseg.vision.masks import Mask, union
 
 if TYPE_CHECKING:
     from coseg.methods.hybrid.tracklets import Candidate
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 BLOCK = 48  # pictures that are decoded together
 LEAST_FREE = 0.3  # the share of a mask outside other tracks, under which it is theirs or a sliver
 AGREEMENT = (0.6, 0.9)  # the bounds of the IoU at which a new mask agrees with the old
+TRIMMED = 0.1  # the share of the old mask, under which a user who removed it has only added
+LEEWAY = 0.25  # of an old mask, that a mend may remove beyond the share that the user did
 AGREEING = 3  # pictures in a row
 
 
@@ -76,13 +78,24 @@ class Spread:
         pointer = self.shot.pointer
         self.labels = self.shot.result.instances[pointer.video]
         self.yielding = {self.track, *hosts_of(self.labels[pointer.index], self.seed)}
+        old = self._old(pointer.index)
         # A small correction must be matched more closely before the old masks count as good again.
-        self.agreement = float(np.clip((1 + self._overlap(pointer.index, self.seed)) / 2, *AGREEMENT))
+        self.agreement = float(np.clip((1 + self.seed.iou(old)) / 2, *AGREEMENT))
+        self.removed = 1 - old.share_inside([self.seed])  # 1 where the track had no mask
         self.masks = {pointer.index: self.seed}  # by frame
         self.predicted_ious: list[float] = []
 
-    def _overlap(self, index: int, mask: Mask) -> float:
-        return mask.iou(Mask.of(self.labels[index] == self.track)) if self.track else 0.0
+    def _old(self, index: int) -> Mask:
+        return Mask.of(self.labels[index] == self.track if self.track else np.zeros((1, 1), bool))
+
+    def _like_the_users(self, old: Mask, new: Mask) -> Mask | None:
+        """A mask that takes little more from the old than the user did, or None.
+
+        SAM follows what it is shown. From the tail of a leaving lorry, it would cut the whole lorry to its tail.
+        """
+        if self.removed < TRIMMED and new.overlap(old) > min(old.area, new.area) / 2:
+            return union([old, new])
+        return new if not old.area or 1 - old.share_inside([new]) <= self.removed + LEEWAY else None
 
     def _free_part(self, index: int, mask: Mask) -> Mask | None:
         """What other tracks leave of a mask, unless that is little or the mask is one of theirs."""
@@ -95,9 +108,8 @@ class Spread:
     def over(self, frames: range, until_agreed: bool) -> None:
         """Follow the object through `frames`, which lead away from the user's, and note its masks."""
         shot = self.shot
-        frames = frames[
-            : len(range(frames.start, shot.bounds[-1] if frames.step > 0 else shot.bounds[0] - 1, frames.step))
-        ]
+        cut = shot.bounds[-1] if frames.step > 0 else shot.bounds[0] - 1
+        frames = frames[: abs(cut - frames.start)]
         if not frames:
             return
         places = range(shot.first, shot.place_of(frames[-1]) + frames.step, frames.step)
@@ -106,13 +118,16 @@ class Spread:
         for done, (place, found) in enumerate(zip(places[1:], self._found(places), strict=False)):
             self.progress("Following", done, len(places))
             index = int(shot.bounds[place])
+            old = self._old(index)
             mask = self._free_part(index, found.mask) if found else None
             if found and mask:
                 self.predicted_ious.append(found.predicted_iou)
-            elif (self.labels[index] == self.track).any():
+                if until_agreed and not (mask := self._like_the_users(old, mask)):
+                    return
+            elif old.area:
                 continue
             waiting.append((place, mask))
-            if not until_agreed or (mask and self._overlap(index, mask) < self.agreement):
+            if not until_agreed or (mask and mask.iou(old) < self.agreement):
                 while waiting:
                     self._note(*waiting.pop(), frames=frames)
             elif len(waiting) == AGREEING:
