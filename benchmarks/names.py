@@ -72,7 +72,8 @@ def _found_as(bench, result):
     for video in with_points:
         for row, _, _, near in _true_points(bench, result, video):
             found[int(row["class"])].update(int(result.class_of[each.label]) for each in near)
-    for video, truth in ({} if with_points else read_truth(bench.data / "truth", result)).items():
+    with_masks = read_truth(bench.data / "truth", result) if len(with_points) < len(result.videos) else {}
+    for video, truth in with_masks.items():
         counts = tally_of(result, video, truth, shape).counts
         for kind in np.flatnonzero(counts[1:UNCLASSED].any(1)) + 1:
             found[int(kind)] += Counter(dict(enumerate(counts[kind, 1:].tolist(), 1)))
@@ -83,9 +84,9 @@ def _copy(bench, result):
     return coseg.load(shutil.copytree(result.path, bench.fresh("named", result.path.name)))
 
 
-def _verdicts(bench):
-    for name in bench.chosen(["davis", "fixed", "lab"]):
-        result = _copy(bench, bench.run(name))
+def _verdicts(bench, runs):
+    for name, videos in runs.items():
+        result = _copy(bench, bench.run(name, inputs=videos))
         given = result.name()
         for kind, counts in _found_as(bench, result).items():
             class_id = max(counts, key=counts.get, default=None)
@@ -96,12 +97,15 @@ def _verdicts(bench):
 
 
 def naming(bench):
-    """A true class has the name of the class that holds most of it. One that is in two sets counts twice."""
-    rows = list(_verdicts(bench))
-    table("Names", ("set", "true class", "class", "name", "verdict", "next best"), rows)
-    verdicts = Counter(row[4] for row in rows)
-    shares = (verdicts["fitting"] / len(rows), 1 - verdicts["wrong"] / len(rows))
-    table("Of all true classes", ("classes", "fitting", "fitting or none"), [(len(rows), *shares)])
+    """A true class has the name of the class that holds most of it. One that is in two runs counts twice."""
+    apart = {name: bench.videos(name) for name in bench.chosen(["davis", "fixed", "lab"])}
+    together = {"+".join(apart): [video for videos in apart.values() for video in videos]}
+    for title, runs in (("Names, with a run for each set", apart), ("Names, with one run for all", together)):
+        rows = list(_verdicts(bench, runs))
+        table(title, ("set", "true class", "class", "name", "verdict", "next best"), rows)
+        verdicts = Counter(row[4] for row in rows)
+        shares = (verdicts["fitting"] / len(rows), 1 - verdicts["wrong"] / len(rows))
+        table("Of all true classes", ("classes", "fitting", "fitting or none"), [(len(rows), *shares)])
 
 
 def naming_speed(bench):

@@ -122,4 +122,6 @@ class Namer:
         name, offers, certainty = self._own_names(everyday, own) if self.own else self._everyday_names(everyday)
         if self.own and not name:
             offers = [*offers[: OFFERS - 2], *self._everyday_names(everyday)[1][:2]]
+        elif not name and vote.label in offers and everyday[self.vocabulary.of_label(vote.label)].sum() >= CLEAR:
+            name = vote.label  # it settles a split among the names that it covers, as in traffic of cars and vans
         return Verdict(name, tuple(each for each in dict.fromkeys(offers) if each != name)[:OFFERS], certainty)
