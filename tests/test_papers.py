@@ -2,18 +2,26 @@
 
 import numpy as np
 import pytest
-from scenes import assert_same_masks, command, iou, lossless
+from scenes import assert_same_masks, command, iou, lossless, without_workers
 
 import coseg
 from coseg import UsageError
 from coseg.demo import Actor, stage
+from coseg.methods.base import Clip, Summary
 from coseg.methods.ddcrp import sample_prior
+from coseg.methods.ddcrp.method import Ddcrp
 from coseg.methods.ddcrp.prior import link_prior
 from coseg.methods.ddcrp.video import temporal_neighbours
-from coseg.methods.streams.distances import mean_distances
-from coseg.vision.descriptors import colour_bins, shape_histogram
+from coseg.methods.ddcrp.words import DeepWords
+from coseg.methods.streams.candidates import Candidate
+from coseg.methods.streams.distances import embedding_distances, mean_distances
+from coseg.methods.streams.objects import count_objects
+from coseg.methods.streams.saliency import cluster_saliency, co_saliency
+from coseg.options import Options
+from coseg.vision.descriptors import colour_bins, gradient_histograms, shape_histogram
 from coseg.vision.flow import dis_flow, grey, tvl1_flow
 from coseg.vision.superpixels import consistent_superpixels, means
+from coseg.vision.vectors import unit
 
 SIZE = (144, 96)
 SCENES = {
@@ -24,6 +32,13 @@ SCENES = {
 
 def staged(ground, actors, frames=12):
     return tuple(map(np.array, zip(*stage(ground, actors, frames, SIZE, pan=0.3), strict=True)))
+
+
+@pytest.fixture(autouse=True)
+def in_this_process():
+    """The runs through the command line still have workers."""
+    with without_workers():
+        yield
 
 
 @pytest.fixture
@@ -79,10 +94,82 @@ def test_the_descriptors_have_the_papers_sizes():
     assert shape_histogram(stripes, stripes >= 0).reshape(9, 9)[:, 0].sum() > 0.99
 
 
+def test_dense_sift_has_a_bin_for_each_direction_of_each_cell():
+    ramp = np.dstack([np.tile(np.arange(0, 240, 5, dtype=np.uint8), (48, 1))] * 3)
+    for turns, direction in ((0, 0), (-1, 2), (2, 4)):
+        cells = gradient_histograms(np.rot90(ramp, turns).copy(), (4, 4))[1, 2].reshape(16, 8) ** 2
+        assert cells[:, direction] == pytest.approx([0.05] * 16, abs=1e-3) and cells.sum() < 0.81
+
+
+def test_deep_words_are_shared_by_one_kind_and_by_no_other():
+    # Two individuals at a cosine of 0.6, and scenery that resembles neither.
+    features = unit(np.float32([[1, 0.8, 0, 0], [1, 0, 0.8, 0], [0, 0, 0, 1]]))
+    words, random = DeepWords(lambda picture: features[picture[::30, ::30, 0] // 100]), np.random.default_rng(0)
+    codebook, labels = words.fit(features, 3, 0), np.repeat([0, 1, 1, 1], 30)[None].repeat(120, 0)
+    pictures = (np.dstack([np.where(labels, 200, grey)] * 3).astype(np.uint8) for grey in (0, 100))
+    (first, scenery), (second, _) = (words.count(picture, labels, codebook, random) for picture in pictures)
+    assert first.sum() == 175 and np.minimum(first, second).sum() > 160 and np.minimum(first, scenery).sum() < 5
+
+
+def test_a_codebook_of_format_1_gives_the_words_that_it_gave():
+    method = Ddcrp(Options.given(method="ddcrp", words=2, superpixels=4))
+    method.vocabulary = np.float32([[0, 0, 0, 0, 0, 0], [40, 0, 0, 0, 0, 0]])  # black and white
+    picture = np.zeros((30, 60, 3), np.uint8)
+    picture[:, 45:] = 255
+    assert method.analyse(Clip([picture], 0.1)).summary["counts"].sum(0).tolist() == [150, 50]
+
+
+def test_co_saliency_favours_the_colour_that_every_frame_has():
+    colours = np.array([[50.0, 0, 0], [50, 40, 0], [50, -40, 0]])
+    areas = np.array([[90.0] * 40, [5] * 40, [20] * 10 + [0] * 30])
+    _, steady, passing = cluster_saliency(colours, areas, areas.sum(1) * (0.2, 1, 1), 3, 0)
+    assert steady == pytest.approx(1) and passing == pytest.approx(0.25)
+
+
+def test_co_saliency_does_not_depend_on_the_chunks():
+    cells = np.random.default_rng(0).random((9, 512, 6)) * (100, 1, 50, 900, 900, 900) + (1, 0, 0, 0, 0, 0)
+    chunks = [Summary({"cells": cells[:5]}, False, 5), Summary({"cells": cells[4:]}, True, 5)]
+    assert co_saliency(chunks, 0) == pytest.approx(co_saliency([Summary({"cells": cells}, False, 9)], 0))
+    assert co_saliency(chunks, 0) != pytest.approx(co_saliency(chunks[:1], 0))
+
+
 def test_stream_distances_average_all_pairs_of_regions():
     streams, weights = np.split(np.random.default_rng(0).random((5, 4)), [2]), np.array([2, 2, 1, 1])
     expected = np.mean([(weights * (a - b) ** 2 / (a + b)).sum() / 2 for a in streams[0] for b in streams[1]])
     assert mean_distances(streams, weights)[0, 1] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_stream_that_varies_is_no_further_from_its_kind_for_that():
+    steady, varying, other = np.float32([[[0.5, 0.5]] * 2, [[1, 0], [0, 1]], [[0.7, 0.3]] * 2])
+    by_regions = mean_distances([steady, varying, other], np.ones(2))[0]
+    by_means = embedding_distances(np.mean([steady, varying, other], axis=1), np.ones(2))[0]
+    assert by_regions[1] > by_regions[2] and by_means[1] == 0 < by_means[2]
+
+
+def test_a_faint_stream_counts_as_an_object_if_it_is_striking_in_another_video():
+    box = np.array([[[0, 0], [9, 9]]])
+    streams = [Candidate([], score, 0, np.zeros(0), box + 20 * n) for n, score in enumerate((0.9, 0.6, 0.6, 0.9, 0.6))]
+    videos, kinds = np.array([0, 0, 0, 1, 1]), np.array(["dog", "cat", "lawn", "cat", "lawn"])
+    assert count_objects(streams, videos, np.where(kinds[:, None] == kinds, 0.2, 2.0)) == [2, 1]
+
+
+def test_streams_jointly_picks_the_common_object_and_alone_the_striking_one(tmp_path):
+    common = Actor("cat", (0.14, 0.25), (0.17, 0.25), 0.3)
+    scenes = {
+        "a": staged("grass", [common, Actor("cup", (0.5, 0.6), (0.7, 0.6), 0.5)], 6),
+        "b": staged("gravel", [common, Actor("horse", (0.7, 0.6), (0.5, 0.6), 0.65)], 6),
+    }
+
+    def found(names, **options):
+        videos, out = {name: scenes[name][0] for name in names}, tmp_path / f"{names}{len(options)}"
+        masks = coseg.segment(videos, out, method="streams", superpixels=300, cache=tmp_path / "cache", **options).masks
+        overlaps = [[iou(np.array(masks[name]) > 0, scenes[name][1] == actor) for actor in (1, 2)] for name in names]
+        assert np.max(overlaps, axis=1).min() > 0.5
+        return [("common", "striking")[np.argmax(each)] for each in overlaps]
+
+    assert found("a", objects=1) + found("b", objects=1) == ["striking"] * 2
+    assert found("ab", objects=1, inter_weight=0) == ["striking"] * 2
+    assert found("ab", objects=1) == ["common"] * 2
 
 
 @pytest.mark.parametrize(("method", "least"), [("ddcrp", 0.5), ("streams", 0.75)])

@@ -126,7 +126,7 @@ class Options(Choices):
     hops: Annotated[int, DDCRP, LINK] = option(3, "A, the most hops that a link spans (eq. 2).", ge=1, le=5)
     decay: Annotated[float, DDCRP, LINK] = option(0.1, "B, the width of the motion decay (eq. 2).", gt=0)
     gamma: Annotated[float, DDCRP, LINK] = option(1.0, "Weight of a new class (eq. 6).", gt=0)
-    dirichlet: Annotated[float, DDCRP, LINK] = option(200.0, "Prior count of each word in a class.", gt=0)
+    dirichlet: Annotated[float, DDCRP, LINK] = option(12.0, "Prior count of each word in a class.", gt=0)
     words: Annotated[int, DDCRP, ANALYSIS] = option(64, "Words in the codebook.", ge=2, le=1024)
     sweeps: Annotated[int, DDCRP, LINK] = option(100, "Gibbs sweeps.", ge=1)
 
@@ -143,8 +143,10 @@ class Options(Choices):
         None, "Groups of incomplete streams; by default 20 or 5, by their number.", ge=1
     )
     colour_weight: Annotated[float, STREAMS, LINK] = option(2.0, "Weight of colour against shape (eq. 7).", ge=0)
-    intra_weight: Annotated[float, STREAMS, LINK] = option(0.1, "Alpha 1, within a video (eq. 4).", ge=0)
-    inter_weight: Annotated[float, STREAMS, LINK] = option(0.02, "Alpha 2, between videos (eq. 4).", ge=0)
+    intra_weight: Annotated[float, STREAMS, LINK] = option(0.3, "Alpha 1, within a video (eq. 4).", ge=0)
+    inter_weight: Annotated[float | None, STREAMS, LINK] = option(
+        None, "Alpha 2, between videos (eq. 4); by default 0.8 over the number of objects in other videos.", ge=0
+    )
     expand: Annotated[bool, STREAMS, ANALYSIS] = option(True, "Warp proposals into neighbouring frames.")
     refine: Annotated[bool, STREAMS, RENDER] = option(True, "Refine the masks by a pixel-level graph cut.")
 

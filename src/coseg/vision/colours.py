@@ -14,10 +14,11 @@ def colour_codes(picture: Array) -> Array:
     return np.asarray(cv2.transform((picture >> 4).astype(np.uint16), np.array([[256.0, 16.0, 1.0]])))
 
 
-def colour_counts(picture: Array, mask: Array) -> Array:
-    """(2, COLOURS): outside and inside `mask`, of every fourth pixel."""
+def colour_counts(picture: Array, mask: Array, region: Array | None = None) -> Array:
+    """(2, COLOURS): outside and inside `mask`, of every fourth pixel of the picture or of `region`."""
     labelled = colour_codes(np.ascontiguousarray(picture[::2, ::2])) + COLOURS * mask[::2, ::2]
-    return np.bincount(labelled.ravel(), minlength=2 * COLOURS).reshape(2, COLOURS)
+    counted = labelled.ravel() if region is None else labelled[region[::2, ::2]]
+    return np.bincount(counted, minlength=2 * COLOURS).reshape(2, COLOURS)
 
 
 def colour_odds(counts: Array) -> Array:

@@ -3,29 +3,30 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from coseg.files import Array, Arrays
 from coseg.methods.base import Analysis, Clip, Footage, Known, Linked, Linking
 from coseg.methods.ddcrp.gibbs import Chain
 from coseg.methods.ddcrp.prior import link_prior
 from coseg.methods.ddcrp.video import SUPERPIXELS, video_graph
+from coseg.methods.ddcrp.words import DeepWords, FirstWords, PatchWords, Words
 from coseg.methods.papers import NETWORK_PATCHES, PaperMethod, reduced
-from coseg.models.networks import patch_grid
+from coseg.models.networks import FEATURES, patch_grid
 from coseg.options import Options
-from coseg.vision.descriptors import colour_patches
-from coseg.vision.regions import resample, resample_labels
-from coseg.vision.superpixels import histograms, lab
+from coseg.vision.superpixels import histograms, superpixels
 from coseg.vision.vectors import spread, sum_by
 
-PATCH_STEP = 3  # pixels between patches, at the working size
-SAMPLES = 500  # patches of a frame, for the codebook
-MOST_SAMPLES = 100_000
+SAMPLES = 300  # descriptors of a frame, for the codebook
+FIRST_WIDTHS = (6, FEATURES)  # of the codebooks in results of format 1
 MOST_SUPERPIXELS = 400_000  # in a job, at three hops
 KEPT_SAMPLES = 20
+FIRST_POWER = 0.05  # of the likelihood, which rises to 1 over ...
+ANNEALED = 0.4  # ... this share of the sweeps
 
 
 class Ddcrp(PaperMethod):
-    version = 1
+    version = 2
     vocabulary_frames = 8
 
     def __init__(self, options: Options) -> None:
@@ -33,45 +34,33 @@ class Ddcrp(PaperMethod):
         self.superpixels = options.superpixels or SUPERPIXELS
         self.most_frames = int(MOST_SUPERPIXELS / self.superpixels / max(1, options.hops / 3) ** 3)
 
-    def _patches(self, picture: Array) -> Array:
-        """Section 3.5: (rows, columns, D) descriptors."""
-        if self.deep:
-            return self.networks.describe([picture], patch_grid(picture.shape, NETWORK_PATCHES))[0].patches
-        return colour_patches(lab(picture), self._grid(picture)[::-1])
+    def _embed(self, picture: Array) -> Array:
+        return self.networks.describe([picture], patch_grid(picture.shape, NETWORK_PATCHES))[0].patches
 
-    def _grid(self, picture: Array) -> tuple[int, int]:
-        height, width = reduced(picture, self.options.size).shape[:2]
-        return max(1, height // PATCH_STEP), max(1, width // PATCH_STEP)
+    @property
+    def words(self) -> Words:
+        if self.vocabulary.shape[-1] in FIRST_WIDTHS:
+            return FirstWords(self._embed if self.deep else None)
+        return DeepWords(self._embed) if self.deep else PatchWords()
 
     def sample(self, clip: Clip) -> Array:
-        random = np.random.default_rng(self.options.seed)
-        frames = (self._patches(picture) for picture in clip.pictures)
-        return np.concatenate([random.choice(each.reshape(-1, each.shape[-1]), SAMPLES) for each in frames])
+        random, samples = np.random.default_rng(self.options.seed), []
+        for picture in clip.pictures:
+            described = self.words.describe(picture, superpixels(reduced(picture, self.options.size), self.superpixels))
+            samples.append(random.permutation(described.reshape(-1, described.shape[-1]))[:SAMPLES])
+        return np.concatenate(samples)
 
     def fit(self, samples: Array) -> Array:
-        """The codebook."""
-        from sklearn.cluster import KMeans
-        from threadpoolctl import threadpool_limits
-
-        samples = samples[spread(len(samples), MOST_SAMPLES)]
-        distinct = np.unique(samples, axis=0)
-        if len(distinct) <= self.options.words:
-            return np.resize(distinct, (self.options.words, samples.shape[1]))
-        with threadpool_limits(1):  # threads would add in an order that varies
-            return np.asarray(KMeans(self.options.words, random_state=self.options.seed).fit(samples).cluster_centers_)
-
-    def _words(self, picture: Array) -> Array:
-        """Each patch's nearest word. Deep patches are coarse, so they are interpolated to the same density."""
-        closeness = self._patches(picture) @ self.vocabulary.T - np.square(self.vocabulary).sum(1) / 2
-        if self.deep:
-            closeness = np.dstack([resample(each, self._grid(picture)) for each in closeness.transpose(2, 0, 1)])
-        return np.asarray(closeness.argmax(-1))
+        return self.words.fit(samples, self.options.words, self.options.seed)
 
     def analyse(self, clip: Clip) -> Analysis:
         graph = video_graph([reduced(picture, self.options.size) for picture in clip.pictures], self.superpixels)
-        words = np.array([self._words(picture) for picture in clip.pictures])
-        centres = np.array([resample_labels(labels, words.shape[1:]) for labels in graph.labels])
-        counts = histograms(centres, words, len(graph.motion), self.options.words).astype(np.int32)
+        random = np.random.default_rng(self.options.seed)
+        frames = zip(clip.pictures, graph.labels, strict=True)
+        found = [
+            self.words.count(picture, labels - labels.min(), self.vocabulary, random) for picture, labels in frames
+        ]
+        counts = np.concatenate(found).astype(np.int32)
         summary = {"counts": counts, "motion": graph.motion, "edges": graph.edges, "last": graph.labels[-1].min()}
         return Analysis(summary, {"labels": graph.labels})
 
@@ -112,9 +101,19 @@ def _run(chain: Chain, sweeps: int) -> tuple[Array, dict[str, list[float]]]:
     trace: dict[str, list[float]] = {"Log-probability": [], "Classes": []}
     for sweep in range(sweeps + 1):
         if sweep:
-            chain.sweep()
+            chain.sweep(power=FIRST_POWER ** max(0, 1 - sweep / (ANNEALED * sweeps)))
         trace["Log-probability"].append(round(chain.log_probability(), 1))
         trace["Classes"].append(len(np.unique(chain.dishes)))
         if sweep in kept:
             samples.append(chain.dishes.astype(np.int32))
-    return np.mean(np.array(samples) == chain.dishes, axis=0), trace
+    return np.mean([_renamed(sample, chain.dishes) == chain.dishes for sample in samples], axis=0), trace
+
+
+def _renamed(sample: Array, final: Array) -> Array:
+    """`sample` under the numbers that its classes have in `final`, or -1, since splits and merges renumber them."""
+    (_, own), (numbers, theirs) = (np.unique(each, return_inverse=True) for each in (sample, final))
+    shared = histograms(own, theirs, own.max() + 1, len(numbers))
+    rows, columns = linear_sum_assignment(shared, maximize=True)
+    names = np.full(len(shared), -1)
+    names[rows] = numbers[columns]
+    return np.asarray(names[own])

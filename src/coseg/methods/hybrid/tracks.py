@@ -14,6 +14,7 @@ from coseg.methods.hybrid.storing import Layout, Table
 from coseg.methods.hybrid.tracker import COLOUR_COST, GATE, LABEL_COST, motion_costs
 from coseg.methods.hybrid.tracklets import size_of
 from coseg.methods.records import read
+from coseg.methods.stitching import stitch
 from coseg.vision.vectors import unit
 
 FIRST, LAST = 0, 1
@@ -176,17 +177,4 @@ def _links(members: Sequence[Member], settings: Settings) -> Iterator[tuple[floa
 def join_tracklets(footage: Footage, settings: Settings) -> list[Track]:
     """Each tracklet goes on as one other at most. The likeliest links are made first."""
     members = members_of(footage)
-    following: dict[Member, Member] = {}
-    continued: set[Member] = set()
-    for _, before, after in sorted(_links(members, settings), key=lambda link: link[0]):
-        if before not in following and after not in continued:
-            following[before] = after
-            continued.add(after)
-    tracks = []
-    for member in members:
-        if member not in continued:
-            chain = [member]
-            while chain[-1] in following:
-                chain.append(following[chain[-1]])
-            tracks.append(Track(chain))
-    return tracks
+    return [Track(chain) for chain in stitch(members, _links(members, settings))]

@@ -1,4 +1,4 @@
-"""Section 3.3: choosing a stream for each object, and giving the chosen streams shared ids."""
+"""Section 3.3: choosing a stream for each object."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -6,33 +6,16 @@ from itertools import combinations
 import numpy as np
 
 from coseg.files import Array
-from coseg.methods.streams.candidates import Candidate
 from coseg.vision.trws import trws
 
 IDENTICAL = 1e-6  # the distance of a stream to itself, which eq. 6 makes all but impossible
-RIVAL_SHARE = 0.9  # of the best stream's likelihood, that a further object needs
-TOGETHER = 0.4  # the least share of the frames in which two objects both show
-APART = 0.2  # the most that one object's box lies within another's
-SAME_CLASS = {"classic": 0.75, "deep": 0.9}  # in eq. 7's units, where 1 is the mean distance
+INTER_WEIGHT = 0.8  # of all the objects in other videos together
 
 
-def _shared(first: Candidate, second: Candidate) -> float:
-    """How much of the smaller one's box lies within the other's, where both show; 1 if they seldom do."""
-    low, high = np.maximum(first.boxes[:, 0], second.boxes[:, 0]), np.minimum(first.boxes[:, 1], second.boxes[:, 1])
-    smaller = np.minimum(*((each.boxes[:, 1] - each.boxes[:, 0] + 1).prod(1) for each in (first, second)))
-    shares = np.maximum(high - low + 1, 0).prod(1) / smaller
-    return float(np.nanmean(shares)) if np.isfinite(shares).mean() >= TOGETHER else 1.0
-
-
-def count_objects(candidates: Sequence[Candidate]) -> int:
-    """The streams that are nearly as likely as the best and keep apart from each other."""
-    kept: list[Candidate] = []
-    for each in sorted(candidates, key=lambda each: -each.likelihood):
-        if not kept or (
-            each.likelihood >= RIVAL_SHARE * kept[0].likelihood and all(_shared(each, k) < APART for k in kept)
-        ):
-            kept.append(each)
-    return len(kept)
+def usual_inter_weight(counts: Sequence[int]) -> float:
+    """Alpha 2 in eq. 4. That term sums over all pairs, so with a fixed weight it would rule a large collection."""
+    others = sum(count * (sum(counts) - count) for count in counts) / sum(counts)
+    return INTER_WEIGHT / max(others, 1)
 
 
 def select(
@@ -48,16 +31,3 @@ def select(
         pairwise[s, t] = 2 * (-intra * np.log(np.maximum(table, IDENTICAL)) if video == other else inter * table)
     solution = trws([-np.log(likelihoods[states]) for _, states in nodes], pairwise)  # eq. 5
     return sorted({int(states[label]) for (_, states), label in zip(nodes, solution.labels, strict=True)})
-
-
-def match(distances: Array, videos: Array, known: int, features: str) -> Array:
-    """Groups by average linkage on eq. 7, with one stream of a video at most. The first `known` rows are classes."""
-    groups = np.arange(len(distances))
-    table = np.where(np.equal.outer(videos, videos), np.inf, distances)
-    while table.min(initial=np.inf) < SAME_CLASS[features]:
-        kept, gone = sorted(np.unravel_index(table.argmin(), table.shape))
-        sizes = [np.count_nonzero(groups == each) for each in (kept, gone)]
-        table[kept] = table[:, kept] = (sizes[0] * table[kept] + sizes[1] * table[gone]) / sum(sizes)
-        table[gone] = table[:, gone] = np.inf
-        groups[groups == gone] = kept
-    return groups[known:]

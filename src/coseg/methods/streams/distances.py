@@ -6,6 +6,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.vision.compiled import compiled
+from coseg.vision.vectors import unit
 
 REGIONS = 8  # of a stream that are compared
 
@@ -37,3 +38,13 @@ def mean_distances(streams: Sequence[Array], weights: Array | None) -> Array:
     # Scaling both bins scales their term alike.
     regions = (np.concatenate(streams) * weights).astype(np.float32)
     return _mean_chi_squared(regions, np.cumsum([0, *map(len, streams)]))
+
+
+def embedding_distances(embeddings: Array, weights: Array | None) -> Array:
+    """In 0..1, between rows that are each the mean over a stream's regions.
+
+    Eq. 7 also counts how much each stream varies in itself, which makes steady streams of two kinds seem alike.
+    """
+    if weights is None:
+        return mean_distances(list(unit(embeddings)[:, None]), None)
+    return mean_distances(list(embeddings[:, None]), weights / (embeddings @ weights).max())

@@ -19,6 +19,7 @@ FLOW_NOISE = 0.08  # pixels a frame
 FAST_SHARE = 0.3  # of the fastest motion, that counts as noise too, since flow spills over outlines
 KEEP = 0.6  # the gain of a superpixel that stays as the warp has it
 SMOOTHNESS = 2.0
+CELLS = 8**3  # of Lab
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Frame:
 
     @cached_property
     def codes(self) -> Array:
-        """Each superpixel's colour, coarsely."""
+        """Each superpixel's colour cell."""
         steps = np.clip((self.colours + np.array([0, 42, 42])) / (12.6, 12, 12), 0, 7).astype(int)
         return np.asarray(steps @ (64, 8, 1))
 
@@ -119,8 +120,8 @@ def _boxes(regions: Array, places: Array) -> Array:
 def _refine(regions: Array, surroundings: Array, codes: Array, edges: Array, weights: Array) -> Array:
     refined = np.empty_like(regions)
     for row, region in enumerate(regions):
-        inside = np.bincount(codes[region], minlength=512) / max(1, region.sum())
-        outside = np.bincount(codes[surroundings[row]], minlength=512) / max(1, surroundings[row].sum())
+        inside = np.bincount(codes[region], minlength=CELLS) / max(1, region.sum())
+        outside = np.bincount(codes[surroundings[row]], minlength=CELLS) / max(1, surroundings[row].sum())
         odds = np.log((inside + 0.02) / (outside + 0.02))
         gains = np.where(region, KEEP + odds[codes], np.where(surroundings[row], odds[codes] - 2 * KEEP, -1e3))
         near = np.array([gains[first] > -1e3 or gains[second] > -1e3 for first, second in edges], np.bool_)

@@ -8,12 +8,13 @@ import numpy as np
 from coseg.files import Array, Arrays
 from coseg.methods.base import Analysis, Clip, Footage, Known, Linked, Linking
 from coseg.methods.papers import NETWORK_PATCHES, PaperMethod, reduced
-from coseg.methods.stitching import glimpses
 from coseg.methods.streams import crf
 from coseg.methods.streams.candidates import Candidate, candidates_of
-from coseg.methods.streams.distances import REGIONS, mean_distances
-from coseg.methods.streams.frame import Frame, frames_of
+from coseg.methods.streams.distances import REGIONS, embedding_distances, mean_distances
+from coseg.methods.streams.frame import CELLS, Frame, frames_of
 from coseg.methods.streams.growing import Stream, expand, grow_streams
+from coseg.methods.streams.joining import coarse_masks
+from coseg.methods.streams.objects import SAME_CLASS, count_objects, group_objects
 from coseg.methods.streams.proposals import (
     Ranked,
     attention_of,
@@ -23,8 +24,8 @@ from coseg.methods.streams.proposals import (
     sam_regions,
     seeded_regions,
 )
-from coseg.methods.streams.refinement import refine
-from coseg.methods.streams.saliency import co_saliency, saliency_score
+from coseg.methods.streams.refinement import LOCATIONS, refine
+from coseg.methods.streams.saliency import cell_sums, salient_areas
 from coseg.models.networks import FEATURES, Description, patch_grid
 from coseg.vision.descriptors import COLOUR_BINS, SHAPE_BINS, normalised, shape_histogram
 from coseg.vision.flow import dis_flow, grey
@@ -42,7 +43,7 @@ def _flows(pictures: Sequence[Array]) -> list[Array]:
 
 
 class Streams(PaperMethod):
-    version = 1
+    version = 2
     most_frames = 5000
     most_videos = 50
 
@@ -86,15 +87,18 @@ class Streams(PaperMethod):
     def _pack(
         self, pictures: Sequence[Array], ranked: Sequence[Ranked], deep: Sequence[Description], streams: list[Stream]
     ) -> Analysis:
-        saliency, greys = co_saliency([each.frame for each in ranked], self.options.seed), [grey(p) for p in pictures]
-        values = np.full((len(streams), len(ranked), 6), np.nan, np.float32)
+        greys = [grey(picture) for picture in pictures]
+        own = [salient_areas(each.frame, self.options.seed) for each in ranked]
+        salient, areas = np.zeros((len(streams), CELLS), np.float32), np.zeros(len(streams))
+        values = np.full((len(streams), len(ranked), 5), np.nan, np.float32)
         chosen, colours = np.full(values.shape[:2], -1, np.int16), np.zeros((len(streams), COLOUR_BINS), np.float32)
         boxes = [each.frame.boxes(each.regions).reshape(-1, 4) for each in ranked]
         for number, stream in enumerate(streams):
             for index, place in stream.items():
                 frame, region = ranked[index].frame, ranked[index].regions[place]
-                salient = saliency_score(frame, region, saliency[index])
-                values[number, index] = ranked[index].scores[place], salient, *boxes[index][place]
+                salient[number] += np.bincount(frame.codes[region], own[index][region], CELLS)
+                areas[number] += region @ frame.areas
+                values[number, index] = ranked[index].scores[place], *boxes[index][place]
                 colours[number] += normalised(region @ frame.colour_counts) / len(stream)
                 chosen[number, index] = place
 
@@ -113,9 +117,12 @@ class Streams(PaperMethod):
         described = [[features(stream, index) for index in own] for stream, own in zip(streams, views, strict=True)]
         ends = {"openings": 0, "endings": len(ranked) - 1}
         summary = {
-            name: glimpses([mask(s, index) if index in s else None for s in streams]) for name, index in ends.items()
+            name: coarse_masks([mask(s, index) if index in s else None for s in streams])
+            for name, index in ends.items()
         }
-        summary |= {"scores": values[..., 0], "saliency": values[..., 1], "boxes": values[..., 2:], "colours": colours}
+        summary |= {"scores": values[..., 0], "boxes": values[..., 1:], "colours": colours}
+        cells = np.array([cell_sums(each.frame, weights) for each, weights in zip(ranked, own, strict=True)])
+        summary |= {"cells": cells, "salient": salient, "areas": areas}
         summary["features"] = np.array(described, np.float16).reshape(-1, REGIONS, self.width)
         detail = {"labels": np.array([each.frame.labels for each in ranked], np.uint16), "chosen": chosen}
         return Analysis(summary, detail | {f"regions{index}": each.regions for index, each in enumerate(ranked)})
@@ -125,22 +132,7 @@ class Streams(PaperMethod):
         found = [candidates_of(footage, options.overlap, options.groups, options.seed) for footage in videos]
         streams = [each for own in found for each in own]
         owners = np.repeat(np.arange(len(videos)), [len(own) for own in found])
-        chosen, groups = list[int](), np.zeros(0, int)
-        if streams:
-            classes = [
-                (total / count)[None].astype(np.float32) for total, count in zip(known.sums, known.counts, strict=True)
-            ]
-            weights = None if self.deep else np.repeat([options.colour_weight, 1], [COLOUR_BINS, SHAPE_BINS])
-            distances = mean_distances([*classes, *(stream.features for stream in streams)], weights)
-            distances /= max(distances[len(known) :, len(known) :].mean(), 1e-9)
-            counts = [min(options.objects or crf.count_objects(own), len(own)) for own in found]
-            likelihoods, own = np.array([stream.likelihood for stream in streams]), slice(len(known), None)
-            chosen = crf.select(
-                likelihoods, owners, counts, distances[own, own], options.intra_weight, options.inter_weight
-            )
-            rows = [*range(len(known)), *(len(known) + place for place in chosen)]
-            sources = np.append([-1] * len(known), owners[chosen])
-            groups = crf.match(distances[np.ix_(rows, rows)], sources, len(known), options.features)
+        chosen, groups = self._choose(streams, owners, known) if streams else ([], np.zeros(0, int))
         return Linking(
             [
                 self._linked(
@@ -150,6 +142,29 @@ class Streams(PaperMethod):
             ]
         )
 
+    def _choose(self, streams: Sequence[Candidate], owners: Array, known: Known) -> tuple[list[int], Array]:
+        """The streams that are objects, and their groups."""
+        options = self.options
+        weights = None if self.deep else np.repeat([options.colour_weight, 1], [COLOUR_BINS, SHAPE_BINS])
+        classes = [total / count for total, count in zip(known.sums, known.counts, strict=True)]
+        embeddings = np.array([*classes, *(stream.embedding for stream in streams)], np.float32)
+        unlike = embedding_distances(embeddings, weights) / SAME_CLASS[options.features]
+        if options.objects:
+            counts = np.minimum(np.bincount(owners), options.objects).tolist()
+        else:
+            counts = count_objects(streams, owners, unlike[len(known) :, len(known) :])
+
+        distances = mean_distances([stream.features for stream in streams], weights)
+        distances /= max(distances.mean(), 1e-9)
+        likelihoods = np.array([stream.likelihood for stream in streams])
+        inter = crf.usual_inter_weight(counts) if options.inter_weight is None else options.inter_weight
+        chosen = crf.select(likelihoods, owners, counts, distances, options.intra_weight, inter)
+
+        # The known classes come first, as if of one video, so that no two of them merge.
+        rows = [*range(len(known)), *(len(known) + place for place in chosen)]
+        groups = group_objects(unlike[np.ix_(rows, rows)], np.append([-1] * len(known), owners[chosen]))
+        return chosen, groups[len(known) :]
+
     def _linked(self, footage: Footage, streams: Sequence[Candidate], groups: Array) -> Linked:
         plans = [
             {name: np.zeros(len(summary["scores"]), np.int32) for name in ("pieces", "ranks")} for summary in footage
@@ -157,7 +172,7 @@ class Streams(PaperMethod):
         for piece, stream in enumerate(streams, 1):
             for rank, (chunk, number) in enumerate(stream.members):
                 plans[chunk]["pieces"][number], plans[chunk]["ranks"][number] = piece, rank
-        looks = np.array([stream.features.mean(0) for stream in streams]).reshape(-1, self.width)
+        looks = np.array([stream.embedding for stream in streams]).reshape(-1, self.width)
         return Linked(groups, np.array([stream.likelihood for stream in streams]), looks, plans)
 
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
@@ -168,7 +183,7 @@ class Streams(PaperMethod):
             masks = objects.setdefault(plan["pieces"][number], np.zeros(detail["labels"].shape, bool))
             for index in np.flatnonzero(detail["chosen"][number] >= 0):
                 masks[index] = detail[f"regions{index}"][detail["chosen"][number, index]][detail["labels"][index]]
-        labels = np.zeros(detail["labels"].shape, np.int32)
+        labels, location = np.zeros(detail["labels"].shape, np.int32), LOCATIONS[self.options.features]
         for piece, masks in sorted(objects.items(), key=lambda pair: -pair[1].sum()):  # the smaller lies on top
-            labels[refine(np.array(pictures), flows, masks) if flows else masks] = piece
+            labels[refine(np.array(pictures), flows, masks, location) if flows else masks] = piece
         return (self.restored(image, clip.shape) for image in labels)
