@@ -46,6 +46,7 @@ class Session:
         self._lock, self._ended = threading.RLock(), threading.Event()
         self._behind, self._used = bool(result.record.stale), -IDLE
         self._queue, self._queueing = Queue(), threading.Lock()
+        self._doubts: tuple[int, list[Doubt]] = 0, []  # of a revision
 
     @property
     def job(self) -> Status:
@@ -66,7 +67,9 @@ class Session:
 
     def doubts(self, view: View) -> list[Doubt]:
         with self._queueing:
-            return self._queue.doubts(view.result)
+            if self._doubts[0] != view.revision:
+                self._doubts = view.revision, self._queue.doubts(view.result)
+            return self._doubts[1]
 
     def _show(self, result: Result, draft: list[str] | None = None) -> None:
         self._views.append(View(self._views[-1].revision + 1, result.frozen(), draft))

@@ -58,6 +58,15 @@ export function paged(parent, items, size, build, least = 0) {
   return parent;
 }
 
+/** Draws once before the next paint, however often it is asked to. @param {() => void} draw */
+export function soon(draw) {
+  let isAsked = false;
+  return () => {
+    if (!isAsked) requestAnimationFrame(() => ((isAsked = false), draw()));
+    isAsked = true;
+  };
+}
+
 /**
  * Makes each key's value once.
  * @template {object} Key

@@ -37,7 +37,7 @@ const shapesOf = remembering((video, index) => request("shapes", { video: video.
 const preload = (video, index) => index >= 0 && index < video.length && pictureOf(video, index);
 
 /** Once the frame that is wanted now has been shown. @param {Video} video @param {number} index */
-export const preloadLater = (video, index) => setTimeout(() => preload(video, index), REST);
+export const preloadLater = (video, index) => setTimeout(() => preload(video, index) && shapesOf(video, index), REST);
 
 /** @type {Promise<void> | null} */
 let loading = null;
@@ -52,7 +52,7 @@ async function load() {
     update({ frame: shapes && { ...shapes, picture } });
     if (at !== state.at || revision !== state.revision) continue;
     if (picture) for (const step of AHEAD) (state.playing ? preload : preloadLater)(video, at.index + step);
-    if (shapes && at.index + 1 < video.length) shapesOf(video, at.index + 1);
+    if (shapes && state.playing && at.index + 1 < video.length) shapesOf(video, at.index + 1);
     return;
   }
 }

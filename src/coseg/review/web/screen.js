@@ -1,6 +1,7 @@
 // Draws the frame with its masks, and what the user is drawing.
 
 /** @import { Frame, Stroke } from "./store.js" */
+import { soon } from "../../report/web/dom.js";
 import { CROWD, drawShape, pathOf, penOf, unitOf } from "../../report/web/drawing.js";
 import { colourOf, state, watch } from "./store.js";
 import { placement, screen } from "./viewport.js";
@@ -60,12 +61,6 @@ function draw() {
   if (gesture?.stroke) drawStroke(gesture.stroke);
 }
 
-let isAsked = false;
-
-function drawSoon() {
-  if (!isAsked) requestAnimationFrame(() => ((isAsked = false), draw()));
-  isAsked = true;
-}
-
+const drawSoon = soon(draw);
 watch(["frame", "result", "chosen", "masks", "viewport", "drawing", "gesture", "draft", "doubt", "tab"], drawSoon);
 new ResizeObserver(drawSoon).observe(screen);

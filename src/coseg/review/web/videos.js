@@ -1,7 +1,7 @@
 // The list of videos, and the timeline of the one that is shown.
 
 /** @import { Span, Video } from "../../report/web/types.js" */
-import { byId, field, make, paged } from "../../report/web/dom.js";
+import { byId, field, make, paged, soon } from "../../report/web/dom.js";
 import { swatch } from "../../report/web/drawing.js";
 import { axis, clockText, lane, markTime, seekable } from "../../report/web/timeline.js";
 import { goTo } from "./frames.js";
@@ -47,12 +47,13 @@ function drawTimeline() {
   );
 }
 
+const drawSoon = soon(drawTimeline);
 watch(["result", "tab"], listVideos);
-watch(["result", "chosen", "doubt", "drawing", "range", "tab"], drawTimeline);
+watch(["result", "chosen", "doubt", "drawing", "range", "tab"], drawSoon);
 watch(["at"], () => {
   const video = currentVideo();
   if (!video) return;
-  if (shown !== video.name) drawTimeline();
+  if (shown !== video.name) drawSoon();
   if (byId("video-name").textContent !== video.name) listVideos();
   byId("video-name").textContent = video.name;
   markTime(byId("timeline"), video, state.at.index);
