@@ -44,20 +44,27 @@ class Change:
 
     def blobs(self) -> Iterator[Mask]:
         closed = cv2.morphologyEx(self.foreground.view(np.uint8), cv2.MORPH_CLOSE, CLOSING)
-        count, labels, measures, _ = cv2.connectedComponentsWithStats(closed)
-        seeds = self.difference > cv2.convertScaleAbs(self.threshold, alpha=SEED)
-        seeded = np.bincount(labels[seeds], minlength=count)
-        for label in np.flatnonzero((seeded >= SMALLEST / 2) & (measures[:, 4] >= SMALLEST)).tolist():
-            if label:
-                left, top, width, height, _ = measures[label].tolist()
-                yield Mask.of(_solid(labels[top : top + height, left : left + width] == label), left, top)
+        # Tracing outlines costs by their length, where labelling components costs by the picture's area.
+        outlines, family = cv2.findContours(closed, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        for place, outline in enumerate(outlines):
+            left, top, width, height = cv2.boundingRect(outline)
+            if width * height < SMALLEST or family[0, place, 3] >= 0:  # a speck, or a hole's outline
+                continue
+            part = within((left, top, left + width, top + height))
+            seeds = self.difference[part] > cv2.convertScaleAbs(self.threshold[part], alpha=SEED)
+            if np.count_nonzero(seeds) >= SMALLEST / 2:
+                pixels = _solid(closed[part], outline - (left, top))
+                if np.count_nonzero(seeds & pixels) >= SMALLEST / 2 and np.count_nonzero(pixels) >= SMALLEST:
+                    yield Mask.of(pixels, left, top)
 
 
-def _solid(pixels: Array) -> Array:
-    """Without holes, unless it is a ring. Parts of an object have the colour of what is behind them."""
-    outlines, _ = cv2.findContours(pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    filled = cv2.drawContours(pixels.astype(np.uint8), outlines, -1, 1, cv2.FILLED) > 0
-    return np.asarray(filled) if np.count_nonzero(filled) < 2 * np.count_nonzero(pixels) else pixels
+def _solid(changed: Array, outline: Array) -> Array:
+    """A blob without its holes, unless it is a ring. Parts of an object have the colour of what is behind them."""
+    filled = cv2.drawContours(np.zeros_like(changed), [outline], 0, 1, cv2.FILLED)
+    if np.count_nonzero(filled) < 2 * np.count_nonzero(filled & changed):
+        return np.asarray(filled > 0)
+    labels = cv2.connectedComponents(changed)[1]
+    return np.asarray(labels == labels[outline[0, 0, 1], outline[0, 0, 0]])
 
 
 @dataclass(frozen=True)

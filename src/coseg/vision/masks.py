@@ -121,6 +121,15 @@ def union(masks: Sequence[Mask]) -> Mask:
     return Mask.of(np.any([mask.pixels_in(window) for mask in masks], axis=0), *window[:2])
 
 
+def combined(first: Mask, second: Mask, sign: int) -> Mask:
+    """The logits of two masks' union, or with a `sign` of -1 of the first without the second."""
+    window = hull([first.window, second.window]) if sign > 0 else first.window
+    step = max(1.0, ((window[2] - window[0]) * (window[3] - window[1])) ** 0.5 / 128)
+    shape = max(1, round((window[3] - window[1]) / step)), max(1, round((window[2] - window[0]) / step))
+    own, other = first.logits_in(window, shape), second.logits_in(window, shape)
+    return Mask(window, np.maximum(own, other) if sign > 0 else np.minimum(own, np.maximum(-other, -CERTAIN)))
+
+
 def touches(mask: Mask, other: Mask, room: int) -> bool:
     """Whether two masks come within `room` pixels of each other."""
     left, top, right, bottom = mask.box

@@ -35,9 +35,11 @@ def split_by_cores(blob: Mask, picture: Array, difference: Array) -> list[Mask]:
     if blob.area < 4 * SMALLEST_CORE:
         return [blob]
     levels = difference[within(blob.box)] * blob.pixels
-    contrast = np.quantile(levels[blob.pixels], 0.95)
-    count, labels, measures, _ = cv2.connectedComponentsWithStats((levels > CORE_LEVEL * contrast).view(np.uint8))
-    areas = measures[:, 4] * (np.arange(count) > 0)
+    contrast = int(np.sort(levels[blob.pixels], kind="stable")[blob.area * 19 // 20])
+    count, labels = cv2.connectedComponents((levels > CORE_LEVEL * contrast).view(np.uint8))
+    if count < 3:
+        return [blob]
+    areas = np.bincount(labels.ravel()) * (np.arange(count) > 0)
     is_core = areas >= max(SMALLEST_CORE, LEAST_CORE_SHARE * areas.max())
     if is_core.sum() < 2:
         return [blob]

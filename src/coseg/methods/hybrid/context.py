@@ -13,7 +13,7 @@ from coseg.methods.hybrid.cues import Cues, gather_cues, residual_motion
 from coseg.methods.hybrid.settings import Settings
 from coseg.methods.hybrid.tracklets import Tracklet
 from coseg.methods.records import unpack
-from coseg.models.networks import Description, Embedding, Networks, patch_grid
+from coseg.models.networks import Description, Detections, Embedding, Networks, patch_grid
 from coseg.vision.background import Background, Change
 from coseg.vision.masks import Mask, rounded
 from coseg.vision.regions import Box, dilate, resample_labels
@@ -34,6 +34,7 @@ class Context:
         self.background = unpack(Background, clip.shot)
         self.keys = self._keyframes()
         self._embeddings: dict[int, Embedding] = {}
+        self._detections: dict[int, Detections] = {}
         self._changes: dict[int, Change] = {}
         self._motions: dict[int, Array] = {}
 
@@ -81,6 +82,11 @@ class Context:
         if index not in self._embeddings:
             (self._embeddings[index],) = self.networks.embed([self.pictures[index]], (self.settings.canvas,) * 2)
         return self._embeddings[index]
+
+    def detections(self, index: int) -> Detections:
+        if index not in self._detections:
+            self._detections[index] = self.networks.detect(self.pictures[index], self.settings.detector_side)
+        return self._detections[index]
 
     def motion(self, index: int) -> Array:
         if index not in self._motions:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from coseg.files import Array
@@ -16,6 +17,7 @@ from coseg.vision.regions import dilate, grow, share_inside, within
 from coseg.vision.vectors import spread
 
 MOVERS = frozenset((*range(1, 10), *range(16, 26)))  # COCO's people, vehicles and animals
+UNKNOWN = 0.3  # what stands for a cue that none of a tracklet's pictures has
 SAMPLES = 5  # pictures in which a tracklet is measured
 
 
@@ -53,7 +55,12 @@ class Features(NamedTuple):
 
     @property
     def moves(self) -> bool:
-        return self.travel > np.log(0.6) if self.still_camera else self.motion > 0.4
+        return self.travel > np.log(0.6) and self.changed > 0.3 if self.still_camera else self.motion > 0.4
+
+
+def _detail(picture: Array) -> Array:
+    levels = grey(picture).astype(np.float32)
+    return np.asarray(cv2.blur(levels, (2, 2)) - cv2.blur(levels, (4, 4)))
 
 
 def contrast_of(mask: Mask, picture: Array, change: Change) -> Contrast:
@@ -64,15 +71,17 @@ def contrast_of(mask: Mask, picture: Array, change: Change) -> Contrast:
         return Contrast()
     changed, threshold = change.foreground[part], float(change.threshold[part][inside].mean())
     around = dilate(inside, room) & ~dilate(inside, 1)
-    here, behind = (grey(each[part])[inside].astype(np.float32) for each in (picture, change.background))
-    here, behind = here - here.mean(), behind - behind.mean()
+    # A shadow's own outline would outweigh the texture within it.
+    interior = ~dilate(~inside, min(3, room - 1))
+    here, behind = (_detail(each[part])[interior] for each in (picture, change.background))
+    floor = 20 + 0.1 * len(here)
     return Contrast(
         changed=float(changed[inside].mean()),
         strength=float(np.log(0.5 + change.difference[part][inside].mean() / threshold)),
         noise=float(np.log(threshold / 10)),
         surroundings=share_inside(around, changed),
         edge=float(np.log((edge_strength(picture, mask) + 4) / (edge_strength(change.background, mask) + 4))),
-        texture=float(here @ behind / np.sqrt((here @ here + len(here)) * (behind @ behind + len(here)))),
+        texture=float(here @ behind / np.sqrt((here @ here + floor) * (behind @ behind + floor))),
     )
 
 
@@ -87,18 +96,21 @@ def _contrast(context: Context, tracklet: Tracklet) -> Contrast:
             mask, window = tracklet.candidates[index].mask, tracklet.candidates[index].mask.window
             reduced = Mask(rounded(np.multiply(window, context.scale)), mask.logits)
             measured.append(contrast_of(reduced, context.pictures[index], change))
-    return Contrast(*np.mean(measured, axis=0).tolist()) if measured else Contrast()
+    # The median, since what passes in front of a still thing changes its pixels for a while.
+    return Contrast(*np.median(measured, axis=0).tolist()) if measured else Contrast()
 
 
 def _motion(context: Context, tracklet: Tracklet) -> float:
-    keys = _sampled([key for key in context.keys if key in tracklet.candidates] or tracklet.indices[:0])
-    return float(np.mean([tracklet.candidates[k].mask.mean_of(context.motion(k), context.shape) for k in keys] or [0]))
+    # Optical flow misses what is small or fast, and a blob's path says more.
+    keys = [] if tracklet.dense else _sampled([key for key in context.keys if key in tracklet.candidates])
+    motions = [tracklet.candidates[key].mask.mean_of(context.motion(key), context.shape) for key in keys]
+    return float(np.median(motions or [UNKNOWN]))
 
 
-def _cue(context: Context, tracklet: Tracklet, map_of: Callable[[Cues], Array]) -> float:
-    """A cue's mean in the described pictures that have the tracklet. With none, the cue is taken for 0."""
+def _cue(context: Context, tracklet: Tracklet, map_of: Callable[[Cues], Array], unknown: float = 0) -> float:
+    """A cue's mean in the described pictures that have the tracklet."""
     shown = [(tracklet.candidates[i].mask, cues) for i, cues in context.cues.items() if i in tracklet.candidates]
-    return float(np.mean([mask.mean_of(map_of(cues), context.shape) for mask, cues in shown] or [0]))
+    return float(np.mean([mask.mean_of(map_of(cues), context.shape) for mask, cues in shown] or [unknown]))
 
 
 def box_activity(context: Context, tracklet: Tracklet) -> float:
@@ -140,7 +152,8 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
     seen = context.pictures_of(tracklet)
     motion = _motion(context, tracklet)
     travel, smoothness = _path(tracklet)
-    evidence = _cue(context, tracklet, lambda cues: cues.evidence)
+    evidence = _cue(context, tracklet, lambda cues: cues.evidence, UNKNOWN)
+    contrast = _contrast(context, tracklet)
     peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
     offsets = np.array([mask.centre for mask in masks]) / context.shape[::-1] - 0.5
     return Features(
@@ -160,13 +173,13 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         smoothness,
         _steadiness(tracklet),
         motion,
-        _cue(context, tracklet, lambda cues: cues.attention),
+        _cue(context, tracklet, lambda cues: cues.attention, UNKNOWN),
         _cue(context, tracklet, lambda cues: cues.like_border),
         evidence,
         evidence / max(float(peak), 0.3),
-        *_contrast(context, tracklet),
+        *contrast,
         max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
         float(np.log(area / max([area, *(other.area for other in found)]))),
-        motion - max([motion, *(Features(*other.features).motion for other in found)]),
+        0.0 if tracklet.dense else motion - max([motion, *(Features(*other.features).motion for other in found)]),
         float(bool(found)),
     )

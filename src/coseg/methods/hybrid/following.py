@@ -87,6 +87,11 @@ class Follower:
             return True
         return mask.share_inside(masks_in(self.others, index)) > TAKEN or self._changed(index, mask) < least_changed
 
+    def _meets_itself(self, index: int, mask: Mask) -> bool:
+        """Whether a mask is that of a tracklet which never shows beside this one, and so continues it."""
+        apart = (each for each in self.others if not each.candidates.keys() & self.tracklet.candidates.keys())
+        return any(mask.iou(other) > TAKEN for other in masks_in(apart, index))
+
     def follow(self, start: int, keys: Sequence[int], gives_up: Callable[[], bool]) -> None:
         """From the candidate at `start` through `keys`, until the object is lost or is another's."""
         if not keys:
@@ -118,6 +123,9 @@ class Follower:
             if not self._is_gone(key, found.mask, least_changed):
                 candidates[key], seen, misses = found, key, 0
                 memories = [memories[0], (self.remember(view, found.mask), 0)]
+            elif self._meets_itself(key, found.mask):
+                candidates[key] = found
+                return
 
 
 def complete(

@@ -9,15 +9,14 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.context import Context, cut
-from coseg.methods.hybrid.following import complete, find_between, is_small
-from coseg.methods.hybrid.outlining import MARGIN, View, outline_closely, tiled_views, window_around
+from coseg.methods.hybrid.following import find_between, is_small
+from coseg.methods.hybrid.outlining import MARGIN, View, tiled_views, window_around
 from coseg.methods.hybrid.tracklets import Candidate, Tracklet
 from coseg.methods.prompts import box_prompt, spread_points
-from coseg.vision.masks import Mask, box_ious, hull, rounded
+from coseg.vision.masks import Mask, hull, rounded
 from coseg.vision.regions import Box, depth, dilate
 
 SHADE = 0.15  # what a pixel that looks like shadow counts for
-SAME_BOX = 0.5  # IoU
 MOST_FAULT = 0.15  # up to which a blob is good as it is
 
 
@@ -80,37 +79,6 @@ def outline_blob(context: Context, tracklet: Tracklet) -> None:
     if np.mean([_fault(context, key, blob, outlines[key].mask) for key, blob in blobs.items()]) > MOST_FAULT:
         outlines |= _outlines(context, tracklet, [key for key in keys if key not in trials])
         tracklet.candidates, tracklet.dense = outlines, False
-
-
-def _is_better(detection: Candidate, remembered: Candidate) -> bool:
-    """Whether a detection disagrees with SAM's memory, and SAM is no less sure of it."""
-    overlap = box_ious(np.array([remembered.mask.box]), np.array([detection.box]))[0, 0]
-    return bool(overlap < SAME_BOX and detection.predicted_iou > remembered.predicted_iou - 0.1)
-
-
-def remember_subject(context: Context, tracklet: Tracklet, others: Sequence[Tracklet]) -> None:
-    """Follow a detected object with SAM's memory from a close-up of its best view. That gives steadier masks than a
-    box in each keyframe does. The detections stay wherever the memory has lost the object."""
-    detections, usual, (label, _) = tracklet.candidates, tracklet.area, tracklet.label
-
-    def merit(index: int) -> float:
-        mask = detections[index].mask
-        size = min(mask.area / usual, usual / mask.area) ** 0.2 * (1 if detections[index].label == label else 0.5)
-        return float(detections[index].predicted_iou * size * (0.8 if context.at_edge(mask.box) else 1))
-
-    best = max(detections, key=merit)
-    tracklet.candidates = {best: outline_closely(context, best, detections[best]) or detections[best]}
-    complete(context, tracklet, others)
-    followed = dict(tracklet.candidates)
-    for index, detection in detections.items():
-        own = followed.get(index)
-        if own is None or _is_better(detection, own):
-            if detection.label == label:  # else the tracker has strayed
-                tracklet.candidates[index] = detection
-        else:
-            tracklet.candidates[index] = replace(detection, mask=own.mask, predicted_iou=own.predicted_iou)
-    if tracklet.candidates.keys() - followed.keys():
-        complete(context, tracklet, others)
 
 
 def _steadiness(tracklet: Tracklet, first: int, last: int) -> float:

@@ -12,9 +12,9 @@ class Settings:
     exemplars: bool = True
     splitting: bool = True  # of blobs that hold several individuals
     following: bool = True  # with SAM's memory, where a source has lost an object
-    votes: float = 0.3  # what the detector's label adds to or takes from the cosine of two embeddings
+    votes: float = 0.15  # what the detector's label adds to or takes from the cosine of two embeddings
     colour_weight: float = 1.0  # of a pixel's colour against the propagated logits
-    change_weight: float = 1.0  # of its difference from the background
+    change_weight: float = 3.0  # of its difference from the background
 
     # What the networks are given.
     keyframe_seconds: float = 0.29

@@ -14,7 +14,7 @@ from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
 from coseg.vision.background import Background
 from coseg.vision.masks import Mask, box_overlaps, hull, touches, union
 
-MEASURED = 3  # a blob's contrast is measured in one picture of this many
+SHORTEST = 4  # pictures, at a video's rate
 RIGID = 0.12  # how far two parts of one object shift against each other, as a share of its size
 MOST_BLOBS = 500  # in a picture, the largest; more are rain or noise
 
@@ -28,13 +28,19 @@ def _unexplained(blobs: Sequence[Mask], masks: Sequence[Mask]) -> Iterator[Mask]
             yield blob
 
 
+def _shortest(context: Context) -> int:
+    """The fewest pictures of a tracklet. Contrast is measured in one picture of this many."""
+    return min(SHORTEST, len(context.pictures) // len(context.keys))
+
+
 def _blobs(context: Context, background: Background, found: Sequence[Tracklet]) -> dict[int, list[Candidate]]:
     blobs, indices = {}, range(len(context.pictures))
+    every = _shortest(context)
     for index, picture in zip(indices, context.originals(indices), strict=True):
         change = background.change(picture)
         masks = [mask for each in found for mask in each.masks_near(index, 2 * context.settings.longest_stride)]
         own = sorted(filter(context.is_in_region, change.blobs()), key=lambda blob: -blob.area)[:MOST_BLOBS]
-        measured = index % MEASURED == 0 or index in context.keys
+        measured = index % every == 0
         own = list(_unexplained(own, masks))
         if context.settings.splitting:
             own = [body for blob in own for body in split_by_cores(blob, picture, change.difference)]
@@ -99,6 +105,5 @@ def track_blobs(context: Context, blobs: dict[int, list[Candidate]]) -> list[Tra
 def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     if context.background:
         tracklets = track_blobs(context, _blobs(context, context.background, found))
-        shortest = min(MEASURED, len(context.pictures) // len(context.keys))
-        lasting = [each for each in tracklets if len(each.candidates) >= shortest]
+        lasting = [each for each in tracklets if len(each.candidates) >= _shortest(context)]
         yield from sorted(lasting, key=lambda tracklet: -tracklet.area * len(tracklet.candidates))

@@ -6,7 +6,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.context import Context
-from coseg.methods.hybrid.features import box_activity
+from coseg.methods.hybrid.features import MOVERS, box_activity
 from coseg.methods.hybrid.outlining import outline_boxes
 from coseg.methods.hybrid.tracker import track
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
@@ -41,7 +41,7 @@ def _is_a_guess(context: Context, box: Box, label: int) -> bool:
 
 
 def detect(context: Context, index: int) -> list[Candidate]:
-    detections = context.networks.detect(context.pictures[index], context.settings.detector_side)
+    detections = context.detections(index)
     probabilities, labels = 1 - detections.probabilities[:, -1], detections.probabilities[:, :-1].argmax(1)
     order = np.argsort(-probabilities, kind="stable")
     order = order[probabilities[order] >= context.settings.least_detection]
@@ -68,8 +68,7 @@ def _moving_detections(context: Context) -> dict[int, list[Candidate]]:
         for each in own
         if size_of(each.mask.box) < small and each.mask.mean_of(context.motion(key), context.shape) > 0.5
     ]
-    keys = context.keys if len(moving) > 2 * len(detections) else list(detections)
-    return {key: detections[key] if key in detections else detect(context, key) for key in keys}
+    return {key: detect(context, key) for key in context.keys} if len(moving) > 2 * len(detections) else detections
 
 
 def _detections(context: Context) -> dict[int, list[Candidate]]:
@@ -85,7 +84,7 @@ def _detections(context: Context) -> dict[int, list[Candidate]]:
         for each in detections[key]
     ):
         return dict.fromkeys(context.keys, detections[probes[0]])
-    return {key: detections[key] if key in detections else detect(context, key) for key in context.keys}
+    return {key: detect(context, key) for key in context.keys}
 
 
 def _is_recognised(context: Context, tracklet: Tracklet) -> bool:
@@ -114,4 +113,6 @@ def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     else:
         outline(context, active)  # the others stay boxes, which may yet be still instances of a class
     tracklets = [each for each in tracklets if each.candidates]
-    yield from sorted(tracklets, key=lambda each: -activities[each] * (each.area * len(each.candidates)) ** 0.25)
+    ranks = {each: activities[each] * (each.area * len(each.candidates)) ** 0.25 for each in tracklets}
+    # What moves by itself comes before what it may carry.
+    yield from sorted(tracklets, key=lambda each: (each.label[0] not in MOVERS, -ranks[each]))

@@ -12,6 +12,7 @@ from coseg.methods.hybrid.following import complete
 from coseg.methods.hybrid.outlining import whole_view
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, masks_in
 from coseg.methods.prompts import propose
+from coseg.vision.masks import Mask
 from coseg.vision.regions import components, dilate, iou, resample, share_inside
 
 BLOB_LEVEL = 0.6  # of a blob's own peak
@@ -55,6 +56,18 @@ def _seed(context: Context, index: int, blob: Array, evidence: Array, covered: A
     whole = 0.8 if context.at_edge(candidate.mask.box) else 1
     rank = fit * evidence[best.mask].mean() * best.area**0.15 * whole
     return Seed(index, candidate, float(rank)) if context.is_in_region(candidate.mask) else None
+
+
+def salient_around(context: Context, index: int, mask: Mask) -> Mask | None:
+    """SAM's mask for the evidence that a known mask lies in."""
+    shape = (context.settings.canvas // 4,) * 2
+    evidence, inside = resample(context.cues[index].evidence, shape), context.cells([mask], shape)
+    if not inside.any():
+        return None
+    blobs = components(inside | (evidence >= BLOB_LEVEL * evidence[inside].max()))
+    blob = max(blobs, key=lambda each: np.count_nonzero(each & inside))
+    seed = _seed(context, index, blob, evidence, np.zeros(shape, bool))
+    return seed.candidate.mask if seed else None
 
 
 def _is_hopeless(context: Context, tracklet: Tracklet, maps: Mapping[int, Array]) -> bool:
