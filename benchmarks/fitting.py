@@ -11,18 +11,8 @@ from coseg.methods.hybrid.scorer import WEIGHTS, Scorer
 
 # The score may only rise with the first of these and only fall with the second, so it stays sane on unseen footage.
 RISING = [
-    *(
-        "relative_motion",
-        "mover",
-        "predicted_iou",
-        "pixels",
-        "seconds",
-        "presence",
-        "travel",
-        "smoothness",
-        "steadiness",
-    ),
-    *("motion", "attention", "evidence", "relative_evidence", "changed", "strength", "edge", "relative_size"),
+    *("mover", "predicted_iou", "pixels", "seconds", "presence", "travel", "smoothness", "steadiness", "motion"),
+    *("attention", "evidence", "relative_evidence", "changed", "strength", "edge", "relative_size", "relative_motion"),
 ]
 FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "attached", "company"]
 LEAST_PRECISION = 0.4  # the share of a tracklet that is some true object's, from which it is labelled as one
@@ -60,7 +50,7 @@ def _fit_one(inputs, labels, weights, units, penalty, rng):
     return flat[: -units - 1].reshape(-1, units), flat[-units - 1 :]
 
 
-def fit(features, labels, weights, units=4, penalty=0.3, networks=3):
+def fit(features, labels, weights, units=4, penalty=1.2, networks=3):
     """Several small networks, whose mean logit is one wider network's."""
     rng = np.random.default_rng(0)
     lowest, highest = features.min(0), features.max(0)

@@ -18,6 +18,7 @@ from coseg.vision.vectors import spread
 
 MOVERS = frozenset((*range(1, 10), *range(16, 26)))  # COCO's people, vehicles and animals
 UNKNOWN = 0.3  # what stands for a cue that none of a tracklet's pictures has
+LARGE, CLEAR = 0.05, 3000  # a share of the picture and an area, beyond which size says no more
 SAMPLES = 5  # pictures in which a tracklet is measured
 
 
@@ -115,8 +116,10 @@ def _cue(context: Context, tracklet: Tracklet, map_of: Callable[[Cues], Array], 
 
 def box_activity(context: Context, tracklet: Tracklet) -> float:
     """A generous guess, from boxes alone, at whether something moves or is the subject."""
-    evidence = _cue(context, tracklet, lambda cues: cues.evidence)
-    return max(evidence, _contrast(context, tracklet).changed if context.background else _motion(context, tracklet) / 2)
+    if context.background:
+        return _contrast(context, tracklet).changed
+    evidence, motion = _cue(context, tracklet, lambda cues: cues.evidence), _motion(context, tracklet)
+    return max(evidence, (evidence + motion) / 2)
 
 
 def _path(tracklet: Tracklet) -> tuple[float, float]:
@@ -153,7 +156,6 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
     motion = _motion(context, tracklet)
     travel, smoothness = _path(tracklet)
     evidence = _cue(context, tracklet, lambda cues: cues.evidence, UNKNOWN)
-    contrast = _contrast(context, tracklet)
     peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
     offsets = np.array([mask.centre for mask in masks]) / context.shape[::-1] - 0.5
     return Features(
@@ -163,8 +165,8 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         detection,
         detection * (label in MOVERS),
         float(np.mean([each.predicted_iou or 0.8 for each in tracklet.candidates.values()])),
-        float(np.log(area / np.prod(context.shape))),
-        float(np.log(area)),
+        float(np.log(min(area / np.prod(context.shape), LARGE))),
+        float(np.log(min(area, CLEAR))),
         float(np.log(np.clip(seen * context.clip.interval, 0.05, 2))),
         min(1.0, seen / len(context.pictures)),
         float(np.mean([context.at_edge(mask.box) for mask in masks])),
@@ -177,7 +179,7 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         _cue(context, tracklet, lambda cues: cues.like_border),
         evidence,
         evidence / max(float(peak), 0.3),
-        *contrast,
+        *_contrast(context, tracklet),
         max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
         float(np.log(area / max([area, *(other.area for other in found)]))),
         0.0 if tracklet.dense else motion - max([motion, *(Features(*other.features).motion for other in found)]),

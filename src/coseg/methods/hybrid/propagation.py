@@ -15,9 +15,10 @@ from coseg.methods.hybrid.tracklets import Tracklet, size_of, velocity_at
 from coseg.vision.colours import colour_codes, colour_counts, colour_odds
 from coseg.vision.flow import dis_flow, grey, pull
 from coseg.vision.masks import Mask, hull, rounded
-from coseg.vision.regions import Box, resample
+from coseg.vision.regions import Box, dilate, resample
 
 MARGIN = 0.15  # around an object's box, as a share of its size
+REACH = 0.1  # by which change may widen a mask, as a share of its size
 SURE = 4.0  # the logit past which a mask is not open to doubt
 SNAP = 0.008  # the side of the guided filter, as a share of the picture's
 FLAT = 3e-4  # the variance of grey, in 0..1, under which there is no edge to snap to
@@ -117,7 +118,9 @@ def corrected(context: Context, index: int, rough: Rough) -> Mask:
         difference, threshold = (
             cut(each, rough.window).astype(np.float32) for each in (change.difference, change.threshold)
         )
-        scores += settings.change_weight * np.clip(difference / threshold - 1, -1, 1)
+        # Change beyond the object's reach is some other thing's.
+        near = dilate(rough.logits > 0, 2 + round(REACH * np.count_nonzero(rough.logits > 0) ** 0.5))
+        scores += settings.change_weight * np.clip(difference / threshold - 1, -1, near)
     inside = _snapped(crop, scores, 1 | round(SNAP * max(context.clip.shape)))
     rank = np.exp(cv2.blur(scores, (5, 5)) / SURE)  # smooth, so that two objects do not speckle each other
     return Mask(rounded(np.divide(rough.window, context.scale)), np.where(inside > 0, inside * rank, inside))
