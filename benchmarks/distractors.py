@@ -1,9 +1,9 @@
-"""What real footage has and the labelled videos lack: a time stamp, patches of light and the shadows of unseen things."""
+"""What real footage has and the labelled videos lack: time stamps, patches of light, stray shadows, tiny animals."""
 
 import cv2
 import numpy as np
 
-SHADOWS = 2
+SHADOWS, CRITTERS = 2, 4
 LEAST_TEXTURE = 3  # the mean Laplacian
 
 
@@ -27,7 +27,9 @@ def with_distractors(pictures, seed):
     for index, picture in enumerate(pictures):
         progress = index / len(pictures)
         x, y = light + drift * progress
-        gain = 1 + brightness * np.sin(4 * progress) * np.exp(-(((columns - x) ** 2 + (rows - y) ** 2) / reach**2) ** 2)
+        gain = 1 + brightness * np.sin(4 * progress) * np.exp(
+            -((((columns - x) ** 2 + (rows - y) ** 2) / reach**2) ** 2)
+        )
         shade = np.ones((height, width), np.float32)
         for (start, end), own in zip(paths, axes, strict=False):
             centre = start + (end - start) * progress
@@ -37,3 +39,30 @@ def with_distractors(pictures, seed):
         for colour, thickness in ((0, 3), (255, 1)):
             cv2.putText(changed, stamp, corner, cv2.FONT_HERSHEY_SIMPLEX, height / 600, (colour,) * 3, thickness)
         yield changed
+
+
+def critter_masks(shape, frames, seed):
+    """(frames, H, W), with each small animal's number. They wander, and move their legs."""
+    random, masks = np.random.default_rng(seed), np.zeros((frames, *shape), np.uint8)
+    for number in range(1, CRITTERS + 1):
+        size, legs = random.uniform(2, 6), random.choice([0, 6])
+        headings = random.uniform(0, 7) + random.normal(0, 0.15, frames).cumsum()
+        ahead = np.column_stack([np.cos(headings), np.sin(headings)])
+        path = random.uniform(0.2, 0.8, 2) * shape[::-1] + ahead.cumsum(0) * size * random.uniform(0.15, 0.8)
+        for mask, centre, heading in zip(masks, path, headings, strict=True):
+            middle = centre.astype(int).tolist()
+            cv2.ellipse(mask, middle, (round(size), round(0.6 * size)), np.degrees(heading), 0, 360, number, -1)
+            for angle in heading + np.arange(legs) + random.normal(0, 0.3, legs):
+                foot = centre + 2 * size * np.array([np.cos(angle), np.sin(angle)])
+                cv2.line(mask, middle, foot.astype(int).tolist(), number)
+    return masks
+
+
+def with_critters(pictures, masks, seed):
+    """Each is darker or lighter than the ground, some of them faintly."""
+    random = np.random.default_rng(seed)
+    levels = np.append(0, random.choice([-1, -1, 1], CRITTERS) * random.uniform(30, 90, CRITTERS)).astype(np.float32)
+    for picture, mask in zip(pictures, masks, strict=True):
+        cover = cv2.GaussianBlur((mask > 0).astype(np.float32), (3, 3), 0.6)[..., None]
+        coat = cv2.blur(picture, (15, 15)) + levels[cv2.dilate(mask, np.ones((3, 3), np.uint8))][..., None]
+        yield np.clip(picture + cover * (coat - picture), 0, 255).astype(np.uint8)

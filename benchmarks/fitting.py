@@ -19,9 +19,9 @@ LEAST_PRECISION = 0.4  # the share of a tracklet that is some true object's, fro
 
 
 def weights_of(volumes, labels):
-    """Within one run of one video. A tracklet counts by the root of its pixels over time, beside the true objects'."""
+    """Within one run of one video. A tracklet counts by the root of its size times its length, beside the true objects'."""
     roots = np.sqrt(volumes)
-    usual = np.average(roots[labels], weights=roots[labels]) if labels.any() else 100.0
+    usual = np.average(roots[labels], weights=roots[labels]) if labels.any() else 40.0
     weights = np.clip(roots / usual, 0.03, 1)
     return weights / max(1, weights.sum() / 3) ** 0.7
 

@@ -1,13 +1,14 @@
 """Fit `hybrid`'s scorer, and judge it leaving one video out: `python benchmarks/scorer.py DATA --work DIR`.
 
-Each video is analysed with the present scorer, with and without the detector, and the truth labels every tracklet
-that a source offers. What is offered depends a little on the scorer, so run this again after a large change.
+Each video is analysed with and without the detector, and some once more with distractors. The truth labels every
+tracklet that a source offers, and takes the scorer's place in accepting it.
 """
 
 import argparse
 import csv
 import json
 import pickle
+import zlib
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -16,32 +17,35 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from distractors import critter_masks, with_critters, with_distractors
 from fitting import LEAST_PRECISION, fit, save, weights_of
 from harness import FIELD, table
 from PIL import Image
 
+from coseg.media.frames import read_frames
 from coseg.media.scan import scan
-from coseg.media.source import Source
+from coseg.media.source import Source, size_of
+from coseg.media.writer import write_video
 from coseg.methods.hybrid.features import Features
 from coseg.methods.hybrid.method import Hybrid
-from coseg.methods.hybrid.scorer import Scorer
 from coseg.methods.hybrid.selection import find_objects
 from coseg.methods.hybrid.settings import BALANCED
 from coseg.methods.hybrid.tracklets import Source as Origin
 from coseg.options import Options
-from coseg.pipeline.chunks import plan_chunks, plan_shots
+from coseg.pipeline.chunks import LONGEST_CHUNK, plan_chunks, plan_shots
 from coseg.vision.masks import box_ious
 from coseg.vision.regions import grow, within
 
 SETS = [*FIELD, "davis", "pasted", "herd", "traffic", "empty"]  # never `check`
-VARIANTS = {"default": BALANCED, "no detector": replace(BALANCED, detector=False)}
+DISTRACTED = ["fixed", "small", "traffic", "several", "mouse", "empty-2", "empty-6"]
 BOX_FILL = 0.6  # of a detector's box, that its object usually covers
 
 
 class Truth:
     """How much of a mask in one frame is some true object."""
 
-    def __init__(self, data, name):
+    def __init__(self, data, name, critters=None):
+        self.critters = critters
         self.folder, self.rows = data / "truth" / name, defaultdict(list)
         if (path := data / "tracks" / f"{name}.csv").exists():
             for row in csv.DictReader(path.read_text().splitlines()):
@@ -52,6 +56,10 @@ class Truth:
         return np.array([[float(row[name]) for name in names] for row in self.rows[frame]])
 
     def precision(self, frame, mask, outlined):
+        if self.critters is not None:
+            box = grow(mask.box, 0, 0, self.critters[frame].shape)
+            if np.count_nonzero(self.critters[frame][within(box)][mask.pixels_in(box)]) > 0.3 * mask.area:
+                return 1.0
         if self.folder.exists():
             box = grow(mask.box, 0, 0, self.image(frame).shape)
             values = self.image(frame)[within(box)][mask.pixels_in(box)]
@@ -64,10 +72,21 @@ class Truth:
         return box_ious(np.array([mask.box]), self.columns(frame, "left", "top", "right", "bottom")).max() > 0.3
 
 
-def labelled_tracklets(data, name, settings):
-    """Features, precision and pixels over time, of each tracklet that is offered."""
-    method, truth, rows = Hybrid(Options(), settings), Truth(data, name), []
-    source = Source("video", data / "videos" / f"{name}.mp4")
+def distracted_copy(path, work):
+    """A copy of a video's first chunk, and the masks of the animals that it has gained."""
+    source, copy = Source("video", path), work / path.name
+    frames = scan(source).frames[:LONGEST_CHUNK]
+    seed = zlib.crc32(path.stem.encode())
+    critters = critter_masks(size_of(frames[0])[::-1], len(frames), seed)
+    pictures = with_critters(with_distractors(list(read_frames(source, frames)), seed), critters, seed)
+    write_video(copy, zip(frames["time"], pictures, strict=True), size_of(frames[0]), 14)
+    return copy, critters
+
+
+def labelled_tracklets(data, path, critters, settings):
+    """Features, precision, and size times length,, of each tracklet that is offered."""
+    name, source = path.stem, Source("video", path)
+    method, truth, rows = Hybrid(Options(), settings), Truth(data, name, critters), []
     frames = scan(source).frames
     chunks = plan_chunks(source, name, frames, skips_still=True)
 
@@ -76,10 +95,11 @@ def labelled_tracklets(data, name, settings):
         precisions = [
             truth.precision(int(numbers[i]), tracklet.candidates[i].mask, tracklet.is_outlined) for i in sample
         ]
-        volume = tracklet.area * context.pictures_of(tracklet)
-        if tracklet.source != Origin.EXEMPLAR:  # whether a still instance counts is the user's choice
-            rows.append((tracklet.features, np.mean(precisions), volume))
-        return Scorer.fitted()(tracklet.features)
+        volume = tracklet.area**0.5 * context.pictures_of(tracklet)
+        if tracklet.source == Origin.EXEMPLAR:  # whether a still instance counts is the user's choice
+            return 0.0
+        rows.append((tracklet.features, np.mean(precisions), volume))
+        return float(np.mean(precisions) > LEAST_PRECISION)
 
     for chunk, shot in zip(chunks, plan_shots(name, frames, chunks, photos=False), strict=True):
         context = method.context(chunk.clip(method.longest, method.survey(shot.pictures())))
@@ -92,7 +112,9 @@ def collect(data, work, run):
     path = work / f"{name}, {variant}.pickle"
     if not path.exists():
         cv2.setNumThreads(1)
-        path.write_bytes(pickle.dumps(labelled_tracklets(data, name, VARIANTS[variant])))
+        video, settings = data / "videos" / f"{name}.mp4", replace(BALANCED, detector=variant == "default")
+        video, critters = distracted_copy(video, work) if variant == "distractors" else (video, None)
+        path.write_bytes(pickle.dumps(labelled_tracklets(data, video, critters, settings)))
     rows = pickle.loads(path.read_bytes())
     features = np.reshape([row[0] for row in rows], (-1, len(Features._fields)))
     labels = np.array([row[1] > LEAST_PRECISION for row in rows], bool)
@@ -107,8 +129,10 @@ def main():
     arguments.work.mkdir(parents=True, exist_ok=True)
     sets = json.loads((arguments.data / "sets.json").read_text())
     names = sorted({name for each in SETS for name in sets[each]})
+    variants = [(name, variant) for name in names for variant in ("default", "no detector")]
+    variants += [(name, "distractors") for each in DISTRACTED for name in sets.get(each, [each])]
     with ProcessPoolExecutor() as pool:
-        runs = pool.map(partial(collect, arguments.data, arguments.work), [(n, v) for n in names for v in VARIANTS])
+        runs = pool.map(partial(collect, arguments.data, arguments.work), variants)
         features, labels, weights, videos = map(np.concatenate, zip(*runs, strict=True))
     held_out = {name: fit(*(each[videos != name] for each in (features, labels, weights))) for name in names}
     (arguments.work / "held-out.pickle").write_bytes(pickle.dumps(held_out))

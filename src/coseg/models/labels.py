@@ -15,3 +15,4 @@ LABELS = {
     85: "clock", 86: "vase", 87: "scissors", 88: "teddy bear", 89: "hair drier", 90: "toothbrush",
 }  # fmt: skip
 NO_OBJECT = 91
+WELL_KNOWN = (1, 2, 3, 4, 6, 8)  # people and road vehicles, which the detector knows when small or half hidden too

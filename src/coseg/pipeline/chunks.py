@@ -116,6 +116,8 @@ def _shot(fingerprint: str, frames: Array, chunk: Chunk) -> Shot:
     count = int(np.clip(SHOT_PIXELS / np.prod(fit(size_of(frames[0]), FINEST)), 5, SHOT_FRAMES))
     changed = np.flatnonzero(frames["changed"])
     places = spread(len(frames), count)
-    if count < len(frames) > len(changed) > 0:
+    if len(changed) == 1 and frames["cut"][0]:  # one picture throughout, whose subject would be its background
+        places = [0]
+    elif count < len(frames) > len(changed) > 0:
         places = sorted({*spread(len(frames), count // 2 + 1), *changed[spread(len(changed), count // 2)].tolist()})
     return Shot(chunk.source, frames[places], digest(fingerprint, frames["position"][places].tolist()))

@@ -10,9 +10,9 @@ from coseg.files import Array
 from coseg.methods.base import Known
 from coseg.methods.classes import find_classes
 from coseg.methods.embedding import EMBEDDING
-from coseg.methods.hybrid.settings import Settings
+from coseg.methods.hybrid.settings import BALANCED, Settings
 from coseg.methods.hybrid.tracks import Track
-from coseg.models.labels import NO_OBJECT
+from coseg.models.labels import NO_OBJECT, WELL_KNOWN
 from coseg.vision.vectors import sum_by
 
 WIDTH = EMBEDDING + NO_OBJECT + 1
@@ -42,15 +42,21 @@ def with_vote(embedding: Array, label: int, probability: float, weight: float) -
     return vector
 
 
+def _vote_weight(label: int, settings: Settings) -> float:
+    """The detector is seldom wrong about people and cars. It calls a rhino an elephant, and every bird a bird."""
+    return settings.votes * (2.5 if label in WELL_KNOWN else 1)
+
+
 def label_of(vector: Array) -> tuple[int, float]:
     """The detector's label in a track's or a class's mean vector, and its probability; 0 and 0 if it has no vote."""
-    votes = vector[EMBEDDING : WIDTH - 1] / (2 * Settings.votes) ** 0.5
-    return (int(votes.argmax()), float(votes.max()) ** 0.5) if votes.any() else (0, 0.0)
+    votes = vector[EMBEDDING : WIDTH - 1]
+    label = int(votes.argmax())
+    return label, float(votes[label] / (2 * _vote_weight(label, BALANCED)) ** 0.5) ** 0.5
 
 
 def vector_of(track: Track, settings: Settings) -> Array:
     label, probability = track.label
-    return with_vote(track.embedding, CAR if label == TRUCK else label, probability**2, settings.votes)
+    return with_vote(track.embedding, CAR if label == TRUCK else label, probability**2, _vote_weight(label, settings))
 
 
 def widened(known: Known) -> Known:
@@ -113,12 +119,17 @@ def reconsider(entry: Entry, classes: Classes, alone: bool, settings: Settings, 
     """
     track = entry.track
     group, similarity = classes.nearest(entry.vector)
-    is_instance = similarity >= (settings.instance if track.embedding.any() else 0.6 * settings.votes)
+    is_instance = similarity >= (
+        settings.instance if track.embedding.any() else 0.6 * _vote_weight(track.label[0], settings)
+    )
     entry.group = group if is_instance else -1
+    if track.score >= settings.accepted and track.moves and similarity >= settings.resemblance:
+        entry.group = group
+        return True
     if is_instance and settings.exemplars and track.score >= settings.doubtful and (track.moves or alone):
         return True
     if is_instance and not track.moves:
         entry.suggestion = None if still else "still"
         return True
     entry.suggestion = "movement"
-    return track.moves and track.score >= settings.suggested
+    return track.score >= (settings.suggested if track.moves else settings.accepted)

@@ -1,6 +1,6 @@
 """What the scorer knows of a tracklet. Nothing here depends on the kind of object, or on a picture's size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +8,6 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.context import Context
-from coseg.methods.hybrid.cues import Cues
 from coseg.methods.hybrid.tracklets import Contrast, Source, Tracklet, size_of
 from coseg.vision.background import Change, edge_strength
 from coseg.vision.flow import grey
@@ -56,7 +55,9 @@ class Features(NamedTuple):
 
     @property
     def moves(self) -> bool:
-        return self.travel > np.log(0.6) and self.changed > 0.3 if self.still_camera else self.motion > 0.4
+        if self.still_camera:
+            return bool(self.travel > np.log(0.6) and self.changed > 0.3 and self.smoothness > 0.3)
+        return self.motion > 0.4
 
 
 def _detail(picture: Array) -> Array:
@@ -108,17 +109,27 @@ def _motion(context: Context, tracklet: Tracklet) -> float:
     return float(np.median(motions or [UNKNOWN]))
 
 
-def _cue(context: Context, tracklet: Tracklet, map_of: Callable[[Cues], Array], unknown: float = 0) -> float:
-    """A cue's mean in the described pictures that have the tracklet."""
-    shown = [(tracklet.candidates[i].mask, cues) for i, cues in context.cues.items() if i in tracklet.candidates]
-    return float(np.mean([mask.mean_of(map_of(cues), context.shape) for mask, cues in shown] or [unknown]))
+def _cues(context: Context, tracklet: Tracklet) -> tuple[float, float, float, float]:
+    """Attention, likeness to the border, evidence, and evidence over the chunk's strongest."""
+    # Before a still camera one picture is described, which says less of a detection than its change does.
+    described = () if context.background and tracklet.source == Source.DETECTOR else context.cues.items()
+    means = [
+        [tracklet.candidates[i].mask.mean_of(each, context.shape) for each in (c.attention, c.like_border, c.evidence)]
+        for i, c in described
+        if i in tracklet.candidates
+    ]
+    if not means:
+        return UNKNOWN, 0.0, UNKNOWN, 0.7
+    attention, like_border, evidence = np.mean(means, axis=0).tolist()
+    peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
+    return attention, like_border, evidence, evidence / max(float(peak), 0.3)
 
 
 def box_activity(context: Context, tracklet: Tracklet) -> float:
     """A generous guess, from boxes alone, at whether something moves or is the subject."""
     if context.background:
         return _contrast(context, tracklet).changed
-    evidence, motion = _cue(context, tracklet, lambda cues: cues.evidence), _motion(context, tracklet)
+    evidence, motion = _cues(context, tracklet)[2], _motion(context, tracklet)
     return max(evidence, (evidence + motion) / 2)
 
 
@@ -138,13 +149,13 @@ def _steadiness(tracklet: Tracklet) -> float:
     return float(np.mean([first.shifted(then.centre - first.centre).iou(then) for first, then in pairs] or [0.6]))
 
 
-def attachment(context: Context, tracklet: Tracklet, other: Tracklet) -> float:
-    """The share of a tracklet's pictures in which it touches another."""
+def attachment(context: Context, tracklet: Tracklet, other: Tracklet, gap: float = 0.1) -> float:
+    """The share of a tracklet's pictures in which it comes within `gap` of its size of another."""
     reach = context.settings.longest_stride
     if other.last < tracklet.first or other.first > tracklet.last:
         return 0.0
     indices = _sampled(tracklet.indices)
-    room = 2 + round(0.1 * tracklet.area**0.5)
+    room = 2 + round(gap * tracklet.area**0.5)
     pairs = ((tracklet.candidates[index].mask, other.masks_near(index, reach)) for index in indices)
     return float(np.mean([any(touches(own, mask, room) for mask in masks) for own, masks in pairs]))
 
@@ -155,8 +166,6 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
     seen = context.pictures_of(tracklet)
     motion = _motion(context, tracklet)
     travel, smoothness = _path(tracklet)
-    evidence = _cue(context, tracklet, lambda cues: cues.evidence, UNKNOWN)
-    peak = np.median([np.sort(cues.evidence, axis=None)[-3] for cues in context.cues.values()])
     offsets = np.array([mask.centre for mask in masks]) / context.shape[::-1] - 0.5
     return Features(
         float(tracklet.source == Source.CHANGE),
@@ -175,10 +184,7 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         smoothness,
         _steadiness(tracklet),
         motion,
-        _cue(context, tracklet, lambda cues: cues.attention, UNKNOWN),
-        _cue(context, tracklet, lambda cues: cues.like_border),
-        evidence,
-        evidence / max(float(peak), 0.3),
+        *_cues(context, tracklet),
         *_contrast(context, tracklet),
         max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
         float(np.log(area / max([area, *(other.area for other in found)]))),

@@ -14,12 +14,17 @@ from coseg.methods.records import read
 from coseg.models.labels import LABELS
 from coseg.options import Options
 
+MARGIN = 0.1  # by which a track's score may fall short of its video's best, and open a class
+
 
 def _objects(tracks: Sequence[Track], settings: Settings, options: Options) -> list[Track]:
     if options.objects:  # the user's count speaks for the doubtful ones
         return limit([track for track in tracks if track.score >= settings.suggested], options.objects)
     wanted = {kind.casefold() for kind in options.kinds}
-    accepted = [each for each in tracks if each.score >= settings.accepted or LABELS.get(each.label[0]) in wanted]
+    # Beside sure objects, a barely accepted one that is like none of them is seldom real.
+    best = max((each.score for each in tracks), default=0)
+    least = settings.accepted if options.photos else np.clip(best - MARGIN, settings.accepted, settings.sure)
+    accepted = [each for each in tracks if each.score >= least or LABELS.get(each.label[0]) in wanted]
     return accepted if options.photos else rejoin(accepted, settings)
 
 

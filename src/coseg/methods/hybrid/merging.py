@@ -15,6 +15,7 @@ from coseg.vision.masks import Mask, box_areas, box_overlaps, combined
 SAME_OBJECT = 0.5  # IoU
 CONTAINED = 0.7  # the share of a mask within another
 CARRIED = frozenset((0, 27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43))  # no label, or COCO's bags and sports gear
+PART_GAP = 0.3  # of a part's size, which a trunk or a post in front may leave
 SMALLEST_RIDER = 0.12  # of the area of what holds it; less is a passenger or a detail
 
 
@@ -56,7 +57,13 @@ def _is_part(context: Context, tracklet: Tracklet, other: Tracklet) -> bool:
     fits = (label in CARRIED and tracklet.area < 0.6 * other.area) or (
         other.label[0] not in MOVERS and shared(tracklet, other, _nested) > CONTAINED
     )
-    return fits and attachment(context, tracklet, other) > 0.55
+    return fits and attachment(context, tracklet, other, PART_GAP) > 0.55
+
+
+def _is_limb(context: Context, blob: Tracklet, tracklet: Tracklet) -> bool:
+    """The one part of an object that has moved."""
+    is_within = blob.area < 0.5 * tracklet.area and shared(blob, tracklet, _nested) > CONTAINED
+    return is_within and attachment(context, blob, tracklet) > 0.55
 
 
 def _absorb(host: Tracklet, part: Tracklet, stands_in: bool) -> None:
@@ -73,8 +80,8 @@ def is_separate(context: Context, tracklet: Tracklet, found: list[Tracklet]) -> 
     """Whether an accepted tracklet is an object of its own. If it is part of one, that takes it in."""
     for other in [each for each in found if each is not tracklet and not (each.dense and tracklet.dense)]:
         if other.dense:
-            if shared(other, tracklet, _inside) > CONTAINED and other.area < 0.5 * tracklet.area:
-                found.remove(other)  # the one limb that moved
+            if _is_limb(context, other, tracklet):
+                found.remove(other)
             elif shared(tracklet, other, Mask.iou) > 0.3:
                 return False
         elif _is_duplicate(tracklet, other):
@@ -91,7 +98,7 @@ def is_separate(context: Context, tracklet: Tracklet, found: list[Tracklet]) -> 
 
 def merge_into_others(context: Context, tracklet: Tracklet, found: list[Tracklet]) -> None:
     """Following may have shown that one of `found` is another's earlier or later stretch."""
-    if not tracklet.dense and not is_separate(context, tracklet, [each for each in found if not each.dense]):
+    if not tracklet.dense and not is_separate(context, tracklet, found):
         found.remove(tracklet)
 
 

@@ -1,4 +1,4 @@
-"""Better masks for accepted tracklets: SAM's outline of a large blob, and more keyframes where shapes change fast."""
+"""Better masks for accepted tracklets: SAM's outline of a blob, and more keyframes where shapes change fast."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,14 +9,16 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.context import Context, cut
-from coseg.methods.hybrid.following import find_between, is_small
+from coseg.methods.hybrid.following import complete, find_between, is_small
 from coseg.methods.hybrid.outlining import MARGIN, View, tiled_views, window_around
+from coseg.methods.hybrid.sources.saliency import salient_around
 from coseg.methods.hybrid.tracklets import Candidate, Tracklet
 from coseg.methods.prompts import box_prompt, spread_points
-from coseg.vision.masks import Mask, hull, rounded
+from coseg.vision.masks import Mask, hull, rounded, touches
 from coseg.vision.regions import Box, depth, dilate
 
 SHADE = 0.15  # what a pixel that looks like shadow counts for
+LEAST_BODY, MOST_BODY = 2, 50  # times the area of its limb
 MOST_FAULT = 0.15  # up to which a blob is good as it is
 
 
@@ -79,6 +81,21 @@ def outline_blob(context: Context, tracklet: Tracklet) -> None:
     if np.mean([_fault(context, key, blob, outlines[key].mask) for key, blob in blobs.items()]) > MOST_FAULT:
         outlines |= _outlines(context, tracklet, [key for key in keys if key not in trials])
         tracklet.candidates, tracklet.dense = outlines, False
+
+
+def widen_limb(context: Context, tracklet: Tracklet, others: Sequence[Tracklet]) -> bool:
+    """A blob that stays in its place may be a limb of a subject that is in the background. Says whether it was."""
+    (index,) = context.descriptions
+    limb = tracklet.candidates[min(tracklet.candidates, key=lambda each: abs(each - index))].mask
+    whole = None if tracklet.moves else salient_around(context, index, limb)
+    if whole is None or not LEAST_BODY < whole.area / limb.area < MOST_BODY or not touches(limb, whole, 2):
+        return False
+    change = context.change(index)
+    if change is None or whole.mean_of(change.foreground, context.shape) > 0.5:
+        return False
+    tracklet.candidates, tracklet.dense = {index: Candidate(whole)}, False
+    complete(context, tracklet, others)
+    return True
 
 
 def _steadiness(tracklet: Tracklet, first: int, last: int) -> float:

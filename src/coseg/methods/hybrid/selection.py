@@ -8,7 +8,7 @@ from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.features import features_of
 from coseg.methods.hybrid.following import complete, is_small
 from coseg.methods.hybrid.merging import is_separate, merge_into_others, resolve_overlaps, rides
-from coseg.methods.hybrid.refining import add_keyframes, outline_blob
+from coseg.methods.hybrid.refining import add_keyframes, outline_blob, widen_limb
 from coseg.methods.hybrid.sources import Find, change, detector, exemplars, saliency
 from coseg.methods.hybrid.subjects import remember_subject
 from coseg.methods.hybrid.tracklets import Source, Tracklet
@@ -41,7 +41,7 @@ def _finish(context: Context, tracklet: Tracklet, found: Sequence[Tracklet]) -> 
         remember_subject(context, tracklet, others)
     elif tracklet.source == Source.DETECTOR:
         complete(context, tracklet, others)
-    elif tracklet.source == Source.CHANGE:
+    elif tracklet.source == Source.CHANGE and not widen_limb(context, tracklet, others):
         outline_blob(context, tracklet)
 
 
@@ -54,9 +54,12 @@ def find_objects(context: Context, judge: Judge) -> list[Tracklet]:
             features = features_of(context, tracklet, found)
             tracklet.features, tracklet.moves = np.array(features), features.moves
             tracklet.score = judge(tracklet)
-            if tracklet.score < settings.accepted or not tracklet.is_outlined:
+            if tracklet.score < settings.accepted:
                 rejected.append(tracklet)
-            elif is_separate(context, tracklet, found):
+                continue
+            if not tracklet.is_outlined:
+                detector.outline(context, [tracklet])
+            if tracklet.candidates and is_separate(context, tracklet, found):
                 found.append(tracklet)
                 unfinished.append(tracklet)
                 if _is_subject(context, tracklet):  # its other detections then fall to it

@@ -36,12 +36,14 @@ class Settings:
     steadiness: float = 0.6  # the IoU of shapes in two keyframes under which one is added between them
 
     # Scores, which are probabilities.
+    sure: float = 0.8  # from which a track may open a class
     accepted: float = 0.5
     suggested: float = 0.2
     doubtful: float = 0.05  # from which a tracklet is embedded, so that its class may speak for it
 
     # Cosines of embeddings.
     same_class: float = 0.4  # under which a track opens a class
+    resemblance: float = 0.35  # to a class, which an accepted track needs unless it is sure
     instance: float = 0.5  # to a class, from which a rejected track is an instance of it
     same_individual: float = 0.7
 

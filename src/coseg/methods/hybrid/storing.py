@@ -113,7 +113,8 @@ def store(context: Context, tracklets: Sequence[Tracklet]) -> Analysis:
         logits=np.ceil(np.clip(logits * STEPS, -64, 64)).astype(np.int8),
         predicted_ious=np.array([candidate.predicted_iou for _, _, candidate in rows], np.float32),
     )
-    layout = Layout(np.array(context.shape), context.clip.interval, context.bursts, context.background is not None)
+    is_still = context.background is not None or len(context.pictures) == 1
+    layout = Layout(np.array(context.shape), context.clip.interval, context.bursts, is_still)
     return Analysis(pack(layout, _table(context, tracklets)), pack(stored))
 
 

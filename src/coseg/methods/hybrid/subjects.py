@@ -25,7 +25,9 @@ def _load(context: Context, index: int, candidate: Candidate) -> Mask | None:
     load = combined(whole, candidate.mask, -1)
     if not LEAST_LOAD < load.area / candidate.mask.area < MOST_LOAD:
         return None
-    alike = [each.mask for each in detect(context, index) if each.label == candidate.label and each.box != candidate.box]
+    alike = [
+        each.mask for each in detect(context, index) if each.label == candidate.label and each.box != candidate.box
+    ]
     return whole if load.share_inside(alike) < 0.5 else None
 
 

@@ -154,6 +154,14 @@ def shared_overlap(before: Member, after: Member) -> float:
     return before.table.mask_at(before.row, LAST).iou(after.table.mask_at(after.row, FIRST))
 
 
+def _may_bridge(before: Member, after: Member, settings: Settings) -> bool:
+    """A rejected tracklet continues an accepted one only for a moment, as an object does that enters or leaves."""
+    worse, better = sorted((before, after), key=lambda member: member.score)
+    is_brief = worse.seen * worse.layout.interval <= 2 * settings.keyframe_seconds
+    is_alike = (worse.score >= settings.accepted) == (better.score >= settings.accepted)
+    return worse.score >= settings.suggested and (is_alike or is_brief)
+
+
 def _links(members: Sequence[Member], settings: Settings) -> Iterator[tuple[float, Member, Member]]:
     firsts = [member.first for member in members]
     for before in members:
@@ -168,7 +176,7 @@ def _links(members: Sequence[Member], settings: Settings) -> Iterator[tuple[floa
                 continue
             if (overlap := shared_overlap(before, after)) >= SAME_PLACE:
                 yield -overlap - min(before.score, after.score), before, after
-            elif min(before.score, after.score) >= settings.suggested and not (leaves and gap > patience / 4):
+            elif _may_bridge(before, after, settings) and not (leaves and gap > patience / 4):
                 cost = link_cost(before, after)
                 if cost < GATE - 1:
                     yield cost, before, after

@@ -10,6 +10,7 @@ from coseg.methods.hybrid.features import MOVERS, box_activity
 from coseg.methods.hybrid.outlining import outline_boxes
 from coseg.methods.hybrid.tracker import track
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
+from coseg.models.labels import WELL_KNOWN
 from coseg.vision.colours import colour_signature
 from coseg.vision.masks import Mask, box_areas, box_ious, box_overlaps, rounded
 from coseg.vision.regions import Box
@@ -17,7 +18,6 @@ from coseg.vision.regions import Box
 SAME_BOX = 0.7  # IoU
 LEAST_ACTIVITY = 0.15
 SMALL = 0.13  # of the picture
-KNOWN_WHEN_SMALL = (1, 2, 3, 4, 6, 8)  # people and road vehicles
 PROBES = 2
 
 
@@ -37,7 +37,7 @@ def _distinct(boxes: Array, labels: Array) -> list[int]:
 def _is_a_guess(context: Context, box: Box, label: int) -> bool:
     """The detector has learnt small people and vehicles. It calls other specks birds or kites, and misses half."""
     is_small = size_of(box) < SMALL * size_of(context.whole)
-    return context.background is not None and is_small and label not in KNOWN_WHEN_SMALL
+    return context.background is not None and is_small and label not in WELL_KNOWN
 
 
 def detect(context: Context, index: int) -> list[Candidate]:
@@ -92,6 +92,12 @@ def _is_recognised(context: Context, tracklet: Tracklet) -> bool:
     return tracklet.label[1] >= context.settings.sure_detection and len(tracklet.candidates) > 1
 
 
+def _is_a_glimpse(context: Context, chain: dict[int, Candidate]) -> bool:
+    """One detection amid a still camera's video would only break up the blob's tracklet."""
+    is_video = len(context.keys) < len(context.pictures)
+    return bool(context.background) and is_video and len(chain) == 1 and min(chain) in context.keys[1:-1]
+
+
 def outline(context: Context, tracklets: Sequence[Tracklet]) -> None:
     """Put SAM's masks in the place of boxes. A box in which it finds nothing is dropped."""
     boxes = [(tracklet, index) for tracklet in tracklets for index in tracklet.indices]
@@ -105,7 +111,7 @@ def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     settings = context.settings
     chains = track(_detections(context), context.bursts, settings.patience / context.clip.interval)
     sure = [chain for chain in chains if max(each.probability for each in chain.values()) >= settings.sure_detection]
-    tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure]
+    tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure if not _is_a_glimpse(context, chain)]
     activities = {each: box_activity(context, each) for each in tracklets}
     active = [each for each in tracklets if activities[each] >= LEAST_ACTIVITY]
     if context.background and not any(_is_recognised(context, each) for each in active):
