@@ -14,12 +14,12 @@ RISING = [
     *("mover", "predicted_iou", "pixels", "seconds", "presence", "travel", "smoothness", "steadiness", "motion"),
     *("attention", "evidence", "relative_evidence", "changed", "strength", "edge", "relative_size", "relative_motion"),
 ]
-FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "attached", "company"]
+FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "drift", "attached", "company"]
 LEAST_PRECISION = 0.4  # the share of a tracklet that is some true object's, from which it is labelled as one
 
 
 def weights_of(volumes, labels):
-    """Within one run of one video. A tracklet counts by the root of its size times its length, beside the true objects'."""
+    """Within one run of a video. A tracklet counts by the root of its size times its length, beside true objects'."""
     roots = np.sqrt(volumes)
     usual = np.average(roots[labels], weights=roots[labels]) if labels.any() else 40.0
     weights = np.clip(roots / usual, 0.03, 1)

@@ -336,9 +336,15 @@ def test_frames_over_the_limit_are_refused(tmp_path):
 
 def test_chunks_end_at_cuts_and_skip_stillness(tmp_path):
     video = paint([(RED, 4, range(130))], 300)
-    video[250:] = 200
+    video[250:] = 200, 20, 200
     found, _ = read(lossless(tmp_path / "a.mkv", video))
     chunks = plan_chunks(None, "", found.frames, True)
     assert [(chunk.start, chunk.continues) for chunk in chunks] == [(0, False), (66, True), (250, False)]
     assert sum(len(chunk.shown) for chunk in chunks) == 300
     assert [len(chunk.rows) for chunk in chunks] == [66, 66, 1]
+
+
+def test_a_light_that_is_switched_on_is_no_cut(tmp_path):
+    video = np.random.default_rng(0).integers(20, 110, (1, 8, 8, 3), np.uint8).repeat(8, 1).repeat(8, 2).repeat(20, 0)
+    video[10:] *= 2
+    assert np.flatnonzero(read(lossless(tmp_path / "a.mkv", video))[0].frames["cut"]).tolist() == [0]

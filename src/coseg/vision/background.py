@@ -154,10 +154,12 @@ def find_background(pictures: Sequence[Array]) -> Background | None:
         return None
     reference = pictures[len(pictures) // 2]
     steadier = Steadier(reference)
-    motions = [steadier.motion(picture) for picture in pictures]
-    reaches = [reach(matrix, reference.shape) for matrix in motions]
-    if np.percentile(reaches, 80) > FARTHEST_SHAKE:
-        return None
+    motions, reaches = [], []
+    for picture in pictures:
+        motions.append(steadier.motion(picture))
+        reaches.append(reach(motions[-1], reference.shape))
+        if np.count_nonzero(np.array(reaches) > FARTHEST_SHAKE) > len(pictures) / 5:
+            return None
     steadied = [_relit(undo(picture, matrix), reference) for picture, matrix in zip(pictures, motions, strict=True)]
     median = _quantile(steadied, 0.5)
     differences = [_difference(picture, median) for picture in steadied]

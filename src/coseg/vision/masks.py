@@ -108,7 +108,7 @@ class Mask:
     def mean_of(self, image: Array, shape: Sequence[int]) -> float:
         """The mean under this mask of a map of any resolution over a frame of `shape`."""
         scale = np.tile(np.divide(image.shape[1::-1], shape[1::-1]), 2)
-        cells = grow(tuple((self.box * scale).tolist()), 0, 0, image.shape)
+        cells = grow(tuple((scale * self.box).tolist()), 0, 0, image.shape)
         if cells[0] >= cells[2] or cells[1] >= cells[3]:
             return 0.0
         values = image[within(cells)]

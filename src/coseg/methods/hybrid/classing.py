@@ -11,7 +11,7 @@ from coseg.methods.base import Known
 from coseg.methods.classes import find_classes
 from coseg.methods.embedding import EMBEDDING
 from coseg.methods.hybrid.settings import BALANCED, Settings
-from coseg.methods.hybrid.tracks import Track
+from coseg.methods.hybrid.tracks import FIRST, LAST, Track
 from coseg.models.labels import NO_OBJECT, WELL_KNOWN
 from coseg.vision.vectors import sum_by
 
@@ -19,6 +19,7 @@ WIDTH = EMBEDDING + NO_OBJECT + 1
 # Under this metric, two votes add the product of their probabilities if they agree, and take it away if they do not.
 METRIC = np.append(np.ones(WIDTH - 1, np.float32), np.float32(-1))
 CAR, TRUCK = 3, 8
+LASTING = 8  # pictures, which is more than a camera trap's burst
 VAGUE = 24**2  # pixels, under which an embedding says little
 
 
@@ -86,8 +87,16 @@ class Classes:
         return int(self.groups[rows[similarities.argmax()]]), float(similarities.max())
 
 
-def _is_vague(track: Track) -> bool:
+def is_vague(track: Track) -> bool:
     return track.largest < VAGUE and not track.label[0]
+
+
+def is_flicker(track: Track) -> bool:
+    """A tiny blob that stays in one place for long, as a digit or a glint does."""
+    if not is_vague(track) or track.moves or track.seen < LASTING:
+        return False
+    centres = np.array([member.centre(end) for member in track.members for end in (FIRST, LAST)])
+    return bool(np.linalg.norm(np.ptp(centres, axis=0)) < track.largest**0.5)
 
 
 def classify(entries: Sequence[Entry], known: Known, settings: Settings, count: int | None) -> None:
@@ -96,7 +105,7 @@ def classify(entries: Sequence[Entry], known: Known, settings: Settings, count: 
     for entry in entries:
         if entry.video not in clearest or entry.track.largest > clearest[entry.video].track.largest:
             clearest[entry.video] = entry
-    vague = {entry for entry in entries if entry is not clearest[entry.video] and _is_vague(entry.track)}
+    vague = {entry for entry in entries if entry is not clearest[entry.video] and is_vague(entry.track)}
     clear = [entry for entry in entries if entry not in vague]
     vectors = np.array([entry.vector for entry in clear], np.float32).reshape(-1, WIDTH)
     weights = np.array([entry.track.score * entry.track.seen for entry in clear])
@@ -119,11 +128,12 @@ def reconsider(entry: Entry, classes: Classes, alone: bool, settings: Settings, 
     """
     track = entry.track
     group, similarity = classes.nearest(entry.vector)
-    is_instance = similarity >= (
-        settings.instance if track.embedding.any() else 0.6 * _vote_weight(track.label[0], settings)
-    )
+    least = settings.instance if track.embedding.any() else 0.6 * _vote_weight(track.label[0], settings)
+    is_instance = similarity >= least
     entry.group = group if is_instance else -1
-    if track.score >= settings.accepted and track.moves and similarity >= settings.resemblance:
+    # What does not move must look like the class. The detector's word alone would let in every seated person.
+    vote = _vote_weight(track.label[0], settings) * track.label[1]
+    if track.score >= settings.accepted and similarity >= (settings.resemblance if track.moves else least + vote):
         entry.group = group
         return True
     if is_instance and settings.exemplars and track.score >= settings.doubtful and (track.moves or alone):
@@ -132,4 +142,4 @@ def reconsider(entry: Entry, classes: Classes, alone: bool, settings: Settings, 
         entry.suggestion = None if still else "still"
         return True
     entry.suggestion = "movement"
-    return track.score >= (settings.suggested if track.moves else settings.accepted)
+    return track.score >= (settings.suggested if track.moves else settings.accepted) and not is_flicker(track)

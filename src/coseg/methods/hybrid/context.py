@@ -101,10 +101,10 @@ class Context:
 
     @cached_property
     def descriptions(self) -> dict[int, Description]:
-        """DINOv2 on every other keyframe, or on one where a background shows what moves."""
+        """DINOv2 on every third keyframe, or on one where a background shows what moves."""
         if self.background:
             return self.describe([self.keys[len(self.keys) // 2]])
-        return self.describe([self.keys[place] for place in spread(len(self.keys), len(self.keys) // 2 + 1)])
+        return self.describe([self.keys[place] for place in spread(len(self.keys), max(3, len(self.keys) // 3 + 1))])
 
     @cached_property
     def cues(self) -> dict[int, Cues]:

@@ -16,6 +16,7 @@ from coseg.vision.regions import Box, box_of, grow, within
 MARGIN = 0.5  # around the expected box, as a share of its size
 MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to whatever covers the object
 MOST_MISSES = 3  # keyframes for which a hidden object is looked for
+IN_BACKGROUND = 0.3  # the changed share of a mask under which the background shows the object too
 TAKEN = 0.7  # the share of a mask in other objects' from which it is theirs
 
 Memories = Sequence[tuple[Memory, int]]  # each with its age
@@ -98,7 +99,8 @@ class Follower:
             return
         candidates, context = self.tracklet.candidates, self.context
         seed = candidates[start].mask
-        least_changed = 0.5 * self._changed(start, seed)
+        changed = self._changed(start, seed)
+        least_changed = changed / 2 if changed > IN_BACKGROUND else 0.0
         seen, misses, memories = start, 0, list[tuple[Memory, int]]()
         for key in keys:
             last = candidates[seen].mask

@@ -5,7 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from coseg.methods.base import Footage, Known, Linked
-from coseg.methods.hybrid.classing import WIDTH, Classes, Entry, classify, reconsider, vector_of, widened
+from coseg.methods.hybrid.classing import (
+    WIDTH,
+    Classes,
+    Entry,
+    classify,
+    is_flicker,
+    is_vague,
+    reconsider,
+    vector_of,
+    widened,
+)
 from coseg.methods.hybrid.identities import limit, rejoin
 from coseg.methods.hybrid.settings import Settings
 from coseg.methods.hybrid.storing import Layout, Table
@@ -21,11 +31,16 @@ def _objects(tracks: Sequence[Track], settings: Settings, options: Options) -> l
     if options.objects:  # the user's count speaks for the doubtful ones
         return limit([track for track in tracks if track.score >= settings.suggested], options.objects)
     wanted = {kind.casefold() for kind in options.kinds}
-    # Beside sure objects, a barely accepted one that is like none of them is seldom real.
-    best = max((each.score for each in tracks), default=0)
-    least = settings.accepted if options.photos else np.clip(best - MARGIN, settings.accepted, settings.sure)
-    accepted = [each for each in tracks if each.score >= least or LABELS.get(each.label[0]) in wanted]
-    return accepted if options.photos else rejoin(accepted, settings)
+    if options.photos:
+        return [each for each in tracks if each.score >= settings.accepted or LABELS.get(each.label[0]) in wanted]
+    tracks = [each for each in tracks if not is_flicker(each)]
+    near_best = max([settings.accepted, *(each.score - MARGIN for each in tracks)])
+
+    def is_sure(track: Track) -> bool:
+        """Beside sure objects, a barely accepted one is seldom real, unless its class speaks for it later."""
+        return track.score >= (near_best if is_vague(track) else min(near_best, settings.sure))
+
+    return rejoin([each for each in tracks if is_sure(each) or LABELS.get(each.label[0]) in wanted], settings)
 
 
 def entries_of(

@@ -9,6 +9,7 @@ import numpy as np
 
 from coseg.files import Array
 from coseg.methods.hybrid.context import Context, cut
+from coseg.methods.hybrid.features import Features
 from coseg.methods.hybrid.following import complete, find_between, is_small
 from coseg.methods.hybrid.outlining import MARGIN, View, tiled_views, window_around
 from coseg.methods.hybrid.sources.saliency import salient_around
@@ -18,7 +19,7 @@ from coseg.vision.masks import Mask, hull, rounded, touches
 from coseg.vision.regions import Box, depth, dilate
 
 SHADE = 0.15  # what a pixel that looks like shadow counts for
-LEAST_BODY, MOST_BODY = 2, 50  # times the area of its limb
+LIMB_EDGE = 0.5
 MOST_FAULT = 0.15  # up to which a blob is good as it is
 
 
@@ -87,11 +88,10 @@ def widen_limb(context: Context, tracklet: Tracklet, others: Sequence[Tracklet])
     """A blob that stays in its place may be a limb of a subject that is in the background. Says whether it was."""
     (index,) = context.descriptions
     limb = tracklet.candidates[min(tracklet.candidates, key=lambda each: abs(each - index))].mask
-    whole = None if tracklet.moves else salient_around(context, index, limb)
-    if whole is None or not LEAST_BODY < whole.area / limb.area < MOST_BODY or not touches(limb, whole, 2):
-        return False
-    change = context.change(index)
-    if change is None or whole.mean_of(change.foreground, context.shape) > 0.5:
+    # A limb that stirs is as sharp in the background as in the picture, unlike a whole animal at rest.
+    is_limb = not tracklet.moves and Features(*tracklet.features).edge < LIMB_EDGE
+    whole = salient_around(context, index, limb) if is_limb else None
+    if whole is None or whole.area < 2 * limb.area or not touches(limb, whole, 2):
         return False
     tracklet.candidates, tracklet.dense = {index: Candidate(whole)}, False
     complete(context, tracklet, others)

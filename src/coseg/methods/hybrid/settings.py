@@ -43,7 +43,7 @@ class Settings:
 
     # Cosines of embeddings.
     same_class: float = 0.4  # under which a track opens a class
-    resemblance: float = 0.35  # to a class, which an accepted track needs unless it is sure
+    resemblance: float = 0.3  # to a class, which an accepted track needs unless it is sure
     instance: float = 0.5  # to a class, from which a rejected track is an instance of it
     same_individual: float = 0.7
 

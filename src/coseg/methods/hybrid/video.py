@@ -59,7 +59,8 @@ def worth_keeping(context: Context, tracklets: Sequence[Tracklet]) -> list[Track
     for each in sorted(set(tracklets) - set(found), key=lambda each: (-each.score, tracklets.index(each))):
         is_instance = each.source == Source.EXEMPLAR
         is_doubtful = each.is_outlined and each.score >= settings.doubtful and len(doubtful) < MOST_DOUBTFUL
-        may_link = bool(each.label[0] or ends & each.candidates.keys()) and len(others) < 4 * MOST_DOUBTFUL
+        is_at_end = each.source != Source.SALIENCY and ends & each.candidates.keys()
+        may_link = bool(each.label[0] or is_at_end) and len(others) < 4 * MOST_DOUBTFUL
         if (is_instance or is_doubtful or may_link) and not _is_explained(
             each, found + doubtful, settings.longest_stride
         ):

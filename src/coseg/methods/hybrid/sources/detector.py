@@ -59,7 +59,7 @@ def detect(context: Context, index: int) -> list[Candidate]:
 
 
 def _moving_detections(context: Context) -> dict[int, list[Candidate]]:
-    """In every other keyframe, unless many small things move. For a few, SAM's memory is the cheaper way between."""
+    """In the described keyframes, unless many small things move. For a few, SAM's memory is the cheaper way between."""
     detections = {key: detect(context, key) for key in context.descriptions}
     small = SMALL * size_of(context.whole)
     moving = [

@@ -19,7 +19,8 @@ BLOB_LEVEL = 0.6  # of a blob's own peak
 ONE_OF_MANY = 0.38  # the fit of a mask that lies within a blob, as one of a crowd does
 LEAST_FIT = 0.25
 LEAST_QUALITY = 0.65  # SAM's mean predicted IoU, under which following is given up
-MOST_REJECTED = 3  # tracklets in a row, after which the weaker evidence is not tried
+SECOND_SUBJECT = 0.55  # the evidence that is looked into where there are objects already
+MOST_REJECTED = 2  # tracklets in a row, after which the weaker evidence is not tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +88,10 @@ def explain(
     peak = float(np.median([np.sort(each, axis=None)[-3] for each in evidence.values()]))
     least = max(1.2 * context.settings.least_evidence, min(peak, 0.8) / 2)
     smallest = 16.0
-    if context.background and found and source == Source.SALIENCY:  # change has found all but a large, slow subject
-        least, smallest = max(least, 0.55), 0.01 * shape[0] * shape[1]
+    if found and source == Source.SALIENCY:
+        least = max(least, SECOND_SUBJECT)
+        if context.background:  # change has found all but a large, slow subject
+            smallest = 0.01 * shape[0] * shape[1]
     seeds: dict[tuple[int, bytes], Seed | None] = {}
     tried: list[Tracklet] = []
     while sum(each not in found for each in tried[-MOST_REJECTED:]) < MOST_REJECTED:
