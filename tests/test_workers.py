@@ -13,9 +13,9 @@ import psutil
 import pytest
 from scenes import environment
 
-from coseg import InputError
+from coseg import InputError, resources
 from coseg.models import cards
-from coseg.pipeline import resources, workers
+from coseg.pipeline import workers
 from coseg.pipeline.workers import DIED, LocalWorkers, default_count
 
 HELD = []

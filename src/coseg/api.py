@@ -10,6 +10,7 @@ from coseg.corrections import Corrections, Place, absolute, quiet
 from coseg.errors import UsageError
 from coseg.files import Array
 from coseg.keywords import keyword_errors
+from coseg.methods.plugins import options_of
 from coseg.naming.classes import give_names, propose_names
 from coseg.naming.lists import Names, read_names
 from coseg.options import ANALYSIS, LINK, OF_THE_FOOTAGE, RENDER, ExportOptions
@@ -20,7 +21,6 @@ from coseg.pipeline.pointing import search_options
 from coseg.pipeline.rerun import Changes
 from coseg.pipeline.run import run
 from coseg.pipeline.steps import Progress
-from coseg.plugins import options_of
 from coseg.report.page import contact_sheet
 from coseg.result.folder import running_mark
 from coseg.result.record import read_record

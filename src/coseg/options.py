@@ -218,7 +218,7 @@ class Options(Choices):
         """The options of some steps, as keys take them: `region` by its content, and not by its path."""
         values = {name: value for name, value in self.own().items() if self.step_of(name) in steps}
         if values.get("region") is not None:
-            from coseg.media.region import Region  # its libraries take longer to import than `--help` may
+            from coseg.vision.roi import Region  # its libraries take longer to import than `--help` may
 
             values["region"] = Region.parse(values["region"]).key
         return values

@@ -22,8 +22,8 @@ from coseg.cli.review import review
 from coseg.cli.suggestions import suggestions
 from coseg.cli.version import version_option
 from coseg.errors import CosegError, UsageError
+from coseg.methods.plugins import options_of
 from coseg.options import FRAMES, JOB, OF_THE_FOOTAGE, ExportOptions, Options
-from coseg.plugins import options_of
 
 OF_APPLY = {"quality", "find", *OF_THE_FOOTAGE}
 OF_APPLY |= {name for name in Options.model_fields if Options.step_of(name) in (FRAMES, JOB)}

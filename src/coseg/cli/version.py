@@ -14,7 +14,7 @@ def _report() -> list[str]:
 
     from coseg.models import cards, store
     from coseg.models.graphs import GRAPH_VERSION
-    from coseg.pipeline.resources import usable_bytes, usable_cores
+    from coseg.resources import usable_bytes, usable_cores
 
     installed = [f"{name} {found.version}" for name in LIBRARIES for found in metadata.distributions(name=name)]
     folder = store.models_folder()

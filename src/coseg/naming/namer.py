@@ -12,7 +12,7 @@ from coseg.models import graphs
 from coseg.models.matcher import SCALE, Matcher
 from coseg.naming.vocabulary import Vocabulary
 from coseg.naming.votes import Vote
-from coseg.pipeline.workers import usable_cores
+from coseg.resources import usable_cores
 from coseg.result.layers import read_stored
 
 PROMPT = "a photo of a {}."

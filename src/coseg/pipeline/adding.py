@@ -19,9 +19,9 @@ from coseg.pipeline.chunks import plan_chunks
 from coseg.pipeline.mend import mend, prepare, seed_of
 from coseg.pipeline.overpainting import overpaint
 from coseg.pipeline.pointing import LONGEST, Pointer, clicked_track, fitted, hosts_of, same_object, search_options
+from coseg.pipeline.preflight import open_workers
 from coseg.pipeline.spreading import Shot, Spread
 from coseg.pipeline.steps import Item, Progress, Steps
-from coseg.pipeline.workers import LocalWorkers
 from coseg.result import edits
 from coseg.result.embeddings import class_model
 from coseg.result.folder import data_folder
@@ -41,8 +41,9 @@ KNOWN = 0.5  # the share of a mask in a track, shown or taken out, from which it
 def steps_for(result: Snapshot, models: Any, progress: Progress) -> Iterator[Steps]:
     options = search_options(result, models)
     cache = Cache(cache_folder(result.path, options.cache))
-    with closing(LocalWorkers(options.workers)) as workers:
-        yield Steps(result.path, make_method(options), workers, cache, progress)
+    method = make_method(options)
+    with closing(open_workers(method)) as workers:
+        yield Steps(result.path, method, workers, cache, progress)
 
 
 def make_search(options: Options, picture: Array, shape: tuple[int, int], seed: Mask) -> "Search":

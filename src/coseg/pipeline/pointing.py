@@ -12,7 +12,7 @@ from coseg.files import Array
 from coseg.media.source import Size
 from coseg.options import Options
 from coseg.pipeline.numbering import index_of
-from coseg.pipeline.workers import usable_cores
+from coseg.resources import usable_cores
 from coseg.result.snapshot import Snapshot
 from coseg.result.trails import AREA, INDEX, trail_of
 from coseg.vision.masks import Mask

@@ -6,25 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from coseg.methods import make_method
-from coseg.models.runtimes import choose_device
 from coseg.options import Options
 from coseg.pipeline.cache import Cache, cache_folder
-from coseg.pipeline.cluster import ClusterWorkers
 from coseg.pipeline.finding import class_of_kind
 from coseg.pipeline.hint_file import read_hints
 from coseg.pipeline.hints import apply_hints, place_hints
 from coseg.pipeline.inputs import Inputs, gather
 from coseg.pipeline.job import Job
+from coseg.pipeline.preflight import open_workers
 from coseg.pipeline.publish import commit, derive
 from coseg.pipeline.rerun import Changes
 from coseg.pipeline.steps import Progress, Steps
-from coseg.pipeline.workers import LocalWorkers, usable_cores
 from coseg.result.folder import claim, locked, running_mark, sweep
 from coseg.result.png import erase_obsolete
 from coseg.result.record import RECORD, Record, read_record
 from coseg.result.snapshot import Snapshot
-
-GPU_WORKERS = 4  # each holds its own copy of the networks on the card
 
 logger = logging.getLogger("coseg")
 
@@ -36,9 +32,7 @@ def run(
     given = gather(inputs, options.photos)
     hints = read_hints(options.hints) if options.hints else []
     method = make_method(options)
-    on_gpu = method.needs_networks and choose_device(options.device) != "cpu"
-    count = options.workers or (min(GPU_WORKERS, usable_cores()) if on_gpu else None)
-    with closing(ClusterWorkers(scheduler) if scheduler else LocalWorkers(count)) as workers:
+    with closing(open_workers(method, scheduler)) as workers:
         claim(out)
         with locked(out):
             old = read_record(out) if (out / RECORD).exists() else Record()

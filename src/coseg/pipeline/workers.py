@@ -13,10 +13,8 @@ from loky.process_executor import TerminatedWorkerError
 from coseg.errors import CosegError, InputError
 from coseg.models import cards
 from coseg.pipeline.faults import logged
-from coseg.pipeline.resources import usable_bytes, usable_cores
 from coseg.pipeline.worker import J, R, set_up, work
-
-__all__ = ["DIED", "LocalWorkers", "Workers", "usable_cores"]
+from coseg.resources import usable_bytes, usable_cores
 
 WORKER_BYTES = 1.2e9
 CARD_BYTES = 2e9  # allowed for each worker's copy of the networks on a GPU

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from coseg.files import Array
-from coseg.media.region import Region
 from coseg.methods.base import Clip
 from coseg.methods.hybrid.cues import Cues, gather_cues, residual_motion
 from coseg.methods.hybrid.settings import Settings
@@ -17,6 +16,7 @@ from coseg.models.networks import Description, Detections, Embedding, Networks, 
 from coseg.vision.background import Background, Change
 from coseg.vision.masks import Mask, rounded
 from coseg.vision.regions import Box, dilate, resample_labels
+from coseg.vision.roi import Region
 from coseg.vision.vectors import spread
 
 PAUSE = 10.0  # a gap between pictures of this many seconds, and usual intervals, parts two bursts

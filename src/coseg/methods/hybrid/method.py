@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from coseg.files import Array, Arrays
-from coseg.media.region import Region
 from coseg.methods.base import Analysis, Clip, Footage, Known, Linking, Method
 from coseg.methods.hybrid import scenery
 from coseg.methods.hybrid.context import Context, region_mask
@@ -21,6 +20,7 @@ from coseg.methods.hybrid.video import VideoFinder
 from coseg.methods.records import pack
 from coseg.options import Options
 from coseg.vision.background import find_background
+from coseg.vision.roi import Region
 
 
 class Hybrid(Method):
