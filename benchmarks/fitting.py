@@ -14,7 +14,8 @@ RISING = [
     *("mover", "predicted_iou", "pixels", "seconds", "presence", "travel", "smoothness", "steadiness", "motion"),
     *("attention", "evidence", "relative_evidence", "changed", "strength", "edge", "relative_size", "relative_motion"),
 ]
-FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "drift", "attached", "company"]
+FALLING = ["at_edge", "off_centre", "like_border", "noise", "surroundings", "texture", "attached", "company"]
+FALSE_ALARM = 6  # how many times worse a wrong tracklet is in a video that is empty
 LEAST_PRECISION = 0.4  # the share of a tracklet that is some true object's, from which it is labelled as one
 
 
@@ -23,7 +24,7 @@ def weights_of(volumes, labels):
     roots = np.sqrt(volumes)
     usual = np.average(roots[labels], weights=roots[labels]) if labels.any() else 40.0
     weights = np.clip(roots / usual, 0.03, 1)
-    return weights / max(1, weights.sum() / 3) ** 0.7
+    return weights / max(1, weights.sum() / 3) ** 0.7 * (1 if labels.any() else FALSE_ALARM)
 
 
 def _fit_one(inputs, labels, weights, units, penalty, rng):
@@ -50,7 +51,7 @@ def _fit_one(inputs, labels, weights, units, penalty, rng):
     return flat[: -units - 1].reshape(-1, units), flat[-units - 1 :]
 
 
-def fit(features, labels, weights, units=4, penalty=1.2, networks=3):
+def fit(features, labels, weights, units=4, penalty=0.8, networks=3):
     """Several small networks, whose mean logit is one wider network's."""
     rng = np.random.default_rng(0)
     lowest, highest = features.min(0), features.max(0)

@@ -19,7 +19,7 @@ WIDTH = EMBEDDING + NO_OBJECT + 1
 # Under this metric, two votes add the product of their probabilities if they agree, and take it away if they do not.
 METRIC = np.append(np.ones(WIDTH - 1, np.float32), np.float32(-1))
 CAR, TRUCK = 3, 8
-LASTING = 8  # pictures, which is more than a camera trap's burst
+LASTING = 4  # pictures, which is more than a camera trap's usual burst
 VAGUE = 24**2  # pixels, under which an embedding says little
 
 

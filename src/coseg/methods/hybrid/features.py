@@ -18,7 +18,6 @@ from coseg.vision.vectors import spread
 MOVERS = frozenset((*range(1, 10), *range(16, 26)))  # COCO's people, vehicles and animals
 UNKNOWN = 0.3  # what stands for a cue that none of a tracklet's pictures has
 LARGE, CLEAR = 0.05, 3000  # a share of the picture and an area, beyond which size says no more
-AROUND = 32  # pixels on a side of the crop in which drift is measured
 SAMPLES = 5  # pictures in which a tracklet is measured
 
 
@@ -49,7 +48,6 @@ class Features(NamedTuple):
     surroundings: float
     edge: float
     texture: float
-    drift: float  # above 0 if its surroundings move with it, as water does with foam
     attached: float  # the share of its pictures in which it touches an object that was found before it
     relative_size: float  # log of its area over the largest such object's, if it is the smaller
     relative_motion: float  # by how much it moves less than the liveliest of them
@@ -145,24 +143,6 @@ def _path(tracklet: Tracklet) -> tuple[float, float]:
     return float(np.linalg.norm(np.ptp(centres, axis=0)) / size), float(smoothness)
 
 
-def _drift(context: Context, tracklet: Tracklet) -> float:
-    """How much better the pixels around it match the next picture's if they are moved along with it."""
-    drifts, candidates = [], tracklet.candidates
-    for index in _sampled([index for index in tracklet.indices if index + 1 in candidates]):
-        mask, room = candidates[index].mask, 4 + size_of(candidates[index].mask.box)
-        step = candidates[index + 1].mask.centre - mask.centre
-        window = np.add(mask.box, room * np.array([-1, -1, 1, 1]))
-        here, stayed, moved = (
-            grey(context.crop(index + later, rounded(window + np.tile(shift, 2)), (AROUND, AROUND))).astype(np.float32)
-            for later, shift in ((0, (0, 0)), (1, (0, 0)), (1, step))
-        )
-        hidden = [each.logits_in(window.tolist(), here.shape) > 0 for each in (mask, mask.shifted(step))]
-        around = ~dilate(hidden[0] | hidden[1], 2)
-        still, along = (float(np.abs(each - here)[around].sum()) for each in (stayed, moved))
-        drifts.append((still - along) / (still + along + 1 + around.sum() / 2))
-    return float(np.median(drifts or [0]))
-
-
 def _steadiness(tracklet: Tracklet) -> float:
     masks = tracklet.masks
     pairs = [(masks[place], masks[place + 1]) for place in spread(len(masks) - 1, 2 * SAMPLES)]
@@ -206,7 +186,6 @@ def features_of(context: Context, tracklet: Tracklet, found: Sequence[Tracklet])
         motion,
         *_cues(context, tracklet),
         *_contrast(context, tracklet),
-        max(0.0, _drift(context, tracklet)) if tracklet.dense else 0.0,
         max((attachment(context, tracklet, other) for other in found if other.area > area), default=0.0),
         float(np.log(area / max([area, *(other.area for other in found)]))),
         0.0 if tracklet.dense else motion - max([motion, *(Features(*other.features).motion for other in found)]),

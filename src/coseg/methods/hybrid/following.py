@@ -122,7 +122,8 @@ class Follower:
                 found.mask.box, hull([last.box, expected.box])
             ):
                 continue
-            if not self._is_gone(key, found.mask, least_changed):
+            has_grown = found.mask.area > 2 * seed.area  # then onto more of the object, which has changed
+            if not self._is_gone(key, found.mask, max(least_changed, 0.5 * has_grown)):
                 candidates[key], seen, misses = found, key, 0
                 memories = [memories[0], (self.remember(view, found.mask), 0)]
             elif self._meets_itself(key, found.mask):

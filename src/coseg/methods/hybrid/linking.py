@@ -38,7 +38,7 @@ def _objects(tracks: Sequence[Track], settings: Settings, options: Options) -> l
 
     def is_sure(track: Track) -> bool:
         """Beside sure objects, a barely accepted one is seldom real, unless its class speaks for it later."""
-        return track.score >= (near_best if is_vague(track) else min(near_best, settings.sure))
+        return track.score >= (min(near_best, settings.sure) if track.moves and not is_vague(track) else near_best)
 
     return rejoin([each for each in tracks if is_sure(each) or LABELS.get(each.label[0]) in wanted], settings)
 

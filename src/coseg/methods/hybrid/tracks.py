@@ -155,10 +155,10 @@ def shared_overlap(before: Member, after: Member) -> float:
 
 
 def _may_bridge(before: Member, after: Member, settings: Settings) -> bool:
-    """A rejected tracklet continues an accepted one only for a moment, as an object does that enters or leaves."""
+    """A tracklet continues a far surer one only for a moment, as an object does that enters or leaves."""
     worse, better = sorted((before, after), key=lambda member: member.score)
     is_brief = worse.seen * worse.layout.interval <= 2 * settings.keyframe_seconds
-    is_alike = (worse.score >= settings.accepted) == (better.score >= settings.accepted)
+    is_alike = worse.score >= better.score - 0.3
     return worse.score >= settings.suggested and (is_alike or is_brief)
 
 
