@@ -133,7 +133,8 @@ def reconsider(entry: Entry, classes: Classes, alone: bool, settings: Settings, 
     entry.group = group if is_instance else -1
     # What does not move must look like the class. The detector's word alone would let in every seated person.
     vote = _vote_weight(track.label[0], settings) * track.label[1]
-    if track.score >= settings.accepted and similarity >= (settings.resemblance if track.moves else least + vote):
+    needed = settings.resemblance if track.moves else max(least, settings.resemblance + vote)
+    if track.score >= settings.accepted and similarity >= needed:
         entry.group = group
         return True
     if is_instance and settings.exemplars and track.score >= settings.doubtful and (track.moves or alone):

@@ -59,14 +59,13 @@ def detect(context: Context, index: int) -> list[Candidate]:
 
 
 def _moving_detections(context: Context) -> dict[int, list[Candidate]]:
-    """In the described keyframes, unless many small things move. For a few, SAM's memory is the cheaper way between."""
+    """In the described keyframes, unless many things move. For a few, SAM's memory is the cheaper way between."""
     detections = {key: detect(context, key) for key in context.descriptions}
-    small = SMALL * size_of(context.whole)
     moving = [
         each
         for key, own in detections.items()
         for each in own
-        if size_of(each.mask.box) < small and each.mask.mean_of(context.motion(key), context.shape) > 0.5
+        if each.label in MOVERS and each.mask.mean_of(context.motion(key), context.shape) > 0.5
     ]
     return {key: detect(context, key) for key in context.keys} if len(moving) > 2 * len(detections) else detections
 
