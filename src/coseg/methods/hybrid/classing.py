@@ -51,6 +51,8 @@ def _vote_weight(label: int, settings: Settings) -> float:
 def label_of(vector: Array) -> tuple[int, float]:
     """The detector's label in a track's or a class's mean vector, and its probability; 0 and 0 if it has no vote."""
     votes = vector[EMBEDDING : WIDTH - 1]
+    if not votes.any():
+        return 0, 0.0
     label = int(votes.argmax())
     return label, float(votes[label] / (2 * _vote_weight(label, BALANCED)) ** 0.5) ** 0.5
 
