@@ -31,7 +31,7 @@ def field_scores(bench, name, out, data=None):
 def field(bench):
     def row(name):
         ours = field_scores(bench, name, bench.run(name).path)
-        peer = field_scores(bench, name, bench.run_peer(name)[1])["score"] if bench.peer else None
+        peer = field_scores(bench, name, bench.run_peer(name, bench.blob_peer)[1])["score"] if bench.blob_peer else None
         return (
             name,
             peer,

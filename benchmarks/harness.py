@@ -60,6 +60,8 @@ class Bench:
     work: Path
     sets: list[str] | None
     peer: str | None
+    blob_peer: str | None
+    box_peer: str | None
     tracker: str | None
     field_scorer: str | None
     costs: dict[Path, Cost] = field(default_factory=dict)
@@ -93,9 +95,9 @@ class Bench:
     def time(self, name, *flags, inputs=None):
         return self.costs[self.run(name, *flags, inputs=inputs, cached=False).path]
 
-    def run_peer(self, name):
+    def run_peer(self, name, peer=None, inputs=None):
         out = self.fresh("peer", name)
-        return measure(*shlex.split(self.peer), out, *self.videos(name)), out
+        return measure(*shlex.split(peer or self.peer), out, *(inputs or self.videos(name))), out
 
     def alone(self, name, *flags):
         """`linked_iou` when each video of a set is run by itself."""
