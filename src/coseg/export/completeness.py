@@ -50,7 +50,9 @@ def incomplete_frames(
     ]
     holders: dict[Cause, Sequence[Track | Suggestion]] = {UNSURE: unsure, SUGGESTED: suggested, RARE: rare}
     frames = {cause: frames_of(video, (s for each in own for s in each.spans)) for cause, own in holders.items()}
-    return {**frames, DELETED: _deleted_frames(result, video, [span for track in wanted for span in track.deleted])}
+    # A track that has lost all its frames may have taken its class with it.
+    thinned = [track for track in tracks if track.class_id in classes or (track.dropped and None in classes)]
+    return {**frames, DELETED: _deleted_frames(result, video, [span for track in thinned for span in track.deleted])}
 
 
 def _deleted_frames(result: Snapshot, video: Video, deleted: Iterable[Span]) -> Array:

@@ -72,11 +72,18 @@ class Restaurant:
 
 
 def find_classes(
-    embeddings: Array, weights: Array, known: Known, alone: float, count: int | None = None, metric: Array | None = None
+    embeddings: Array,
+    weights: Array,
+    known: Known,
+    alone: float,
+    count: int | None = None,
+    metric: Array | None = None,
+    caution: float = 0,
 ) -> Array:
     """Each track's group, as `Linked.groups` has them. With a `count`, there are that many classes in all.
 
-    A `metric` weighs each dimension in the products of embeddings.
+    A `metric` weighs each dimension in the products of embeddings. `caution` is added to `alone` in the first sweep,
+    so that one chance likeness does not found a class of two kinds, which would then draw both.
     """
     if not len(embeddings):
         return np.zeros(0, int)
@@ -84,11 +91,12 @@ def find_classes(
     # Several known groups may be one class, since a user has merged them.
     wanted = count and count + len(known) - len(np.unique(known.class_ids))
     while True:
-        restaurant = Restaurant(embeddings, known, alone, metric)
+        restaurant = Restaurant(embeddings, known, alone + caution, metric)
         for _ in range(SWEEPS):
             if not restaurant.sweep(order):
                 break
             restaurant.merge(alone)
+            restaurant.alone = alone
         if not wanted or np.count_nonzero(restaurant.counts) >= wanted or alone > 1.6:
             break
         alone += 0.05

@@ -110,7 +110,7 @@ def classify(entries: Sequence[Entry], known: Known, settings: Settings, count: 
     vague = {entry for entry in entries if entry is not clearest[entry.video] and is_vague(entry.track)}
     clear = [entry for entry in entries if entry not in vague]
     vectors = np.array([entry.vector for entry in clear], np.float32).reshape(-1, WIDTH)
-    weights = np.array([entry.track.score * entry.track.seen for entry in clear])
+    weights = np.array([entry.track.score * entry.track.seen * entry.track.largest**0.5 for entry in clear])
     own: dict[int, set[int]] = {}
     for entry, group in zip(
         clear, find_classes(vectors, weights, known, settings.same_class, count, METRIC), strict=True

@@ -32,6 +32,7 @@ LEAST_QUALITY, SAME_REGION = 0.7, 0.7
 REGION_SHARE = 0.7  # of a patch's descriptor that comes from its region
 CONTEXT_SHARE = 0.5  # of the chunk's mean patch that is taken out, since every patch tells of its whole picture
 ALONE = 0.37  # the mean cosine to a class under which a kind is better off in a new one
+CAUTION = 0.2
 OWNED = 0.2  # the share of a class of scenery that objects cover, from which it is theirs
 COLOUR_WEIGHT = 0.1  # of a colour's log-likelihood in a class, against a cosine
 SUPERPIXELS, SIDE = 900, 428
@@ -133,7 +134,7 @@ def link(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> I
         [with_vote(e, GREEN if g else NOT_GREEN, 1, VOTES) for e, g in zip(embeddings, green, strict=True)]
     )
     counts = np.concatenate([each.counts for each in chunks]) + 1e-3
-    groups = find_classes(vectors, counts, widened(known), ALONE + VOTES, metric=METRIC)
+    groups = find_classes(vectors, counts, widened(known), ALONE + VOTES, metric=METRIC, caution=CAUTION)
     groups[groups >= len(known)] += 1 + max(each.groups.max(initial=0) for each in linked)
     for group, heir in _heirs(videos, linked, groups, counts).items():
         vectors[groups == group] = np.concatenate([each.looks[each.groups == heir] for each in linked]).mean(0)
