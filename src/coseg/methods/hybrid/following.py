@@ -15,6 +15,7 @@ from coseg.vision.regions import Box, box_of, grow, within
 
 MARGIN = 0.5  # around the expected box, as a share of its size
 MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to whatever covers the object
+FARTHEST_LEAP = 3.0  # in its own sizes; what is found farther off is a look-alike
 MOST_MISSES = 3  # keyframes for which a hidden object is looked for
 IN_BACKGROUND = 0.3  # the changed share of a mask under which the background shows the object too
 TAKEN = 0.7  # the share of a mask in other objects' from which it is theirs
@@ -121,6 +122,8 @@ class Follower:
             if (self.zooms or context.at_edge(last.box)) and not intersection(
                 found.mask.box, hull([last.box, expected.box])
             ):
+                continue
+            if np.linalg.norm(found.mask.centre - expected.centre) > FARTHEST_LEAP * size_of(last.box):
                 continue
             has_grown = found.mask.area > 2 * seed.area  # then onto more of the object, which has changed
             if not self._is_gone(key, found.mask, max(least_changed, 0.5 * has_grown)):

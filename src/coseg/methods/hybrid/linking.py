@@ -6,6 +6,7 @@ import numpy as np
 
 from coseg.methods.base import Footage, Known, Linked
 from coseg.methods.hybrid.classing import (
+    VAGUE,
     WIDTH,
     Classes,
     Entry,
@@ -24,6 +25,7 @@ from coseg.methods.records import read
 from coseg.models.labels import LABELS
 from coseg.options import Options
 
+SPECK = 0.1  # of the area of a video's smallest sure object
 MARGIN = 0.1  # by which a track's score may fall short of its video's best, and open a class
 
 
@@ -35,10 +37,15 @@ def _objects(tracks: Sequence[Track], settings: Settings, options: Options) -> l
         return [each for each in tracks if each.score >= settings.accepted or LABELS.get(each.label[0]) in wanted]
     tracks = [each for each in tracks if not is_flicker(each)]
     near_best = max([settings.accepted, *(each.score - MARGIN for each in tracks)])
+    smallest = min((each.largest for each in tracks if each.score >= near_best), default=0)
 
     def is_sure(track: Track) -> bool:
         """Beside sure objects, a barely accepted one is seldom real, unless its class speaks for it later."""
-        return track.score >= (min(near_best, settings.sure) if track.moves and not is_vague(track) else near_best)
+        if not track.moves or (is_vague(track) and track.largest < SPECK * smallest):
+            return track.score >= near_best
+        if is_vague(track) and smallest < VAGUE:  # among tiny objects, no embedding could speak for it
+            return track.score >= settings.accepted
+        return track.score >= min(near_best, settings.sure)
 
     return rejoin([each for each in tracks if is_sure(each) or LABELS.get(each.label[0]) in wanted], settings)
 

@@ -103,12 +103,16 @@ def merge_into_others(context: Context, tracklet: Tracklet, found: list[Tracklet
 
 
 def resolve_overlaps(context: Context, found: Sequence[Tracklet]) -> None:
-    """Where SAM's mask of a mount covers its rider too, the smaller mask keeps its pixels."""
+    """Where SAM's mask of a mount covers its rider too, the smaller keeps its pixels. One mask has one owner."""
     keyed = [each for each in found if not each.dense]
     for key in sorted({index for each in keyed for index in each.candidates}):
         present = sorted((each for each in keyed if key in each.candidates), key=lambda t: t.candidates[key].mask.area)
         for smaller, larger in combinations(present, 2):
-            own, part = larger.candidates[key], smaller.candidates[key].mask
-            if _inside(part, own.mask) > 0.3:
-                rest = combined(own.mask, part, -1)
-                larger.candidates[key] = replace(own, mask=rest if rest.area > 0.1 * own.mask.area else own.mask)
+            own, part = larger.candidates.get(key), smaller.candidates.get(key)
+            if own and part and _inside(part.mask, own.mask) > 0.3:
+                rest = combined(own.mask, part.mask, -1)
+                loser = smaller if own.box and not part.box else larger  # a detection counts for more than memory
+                if rest.area > 0.1 * own.mask.area:
+                    larger.candidates[key] = replace(own, mask=rest)
+                elif len(loser.candidates) > 1:
+                    del loser.candidates[key]
