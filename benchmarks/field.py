@@ -77,7 +77,7 @@ def ablation(bench):
             return field_scores(bench, name, result.path)["score"]
         return result.evaluate(bench.data / "truth").matched_iou
 
-    names = bench.chosen([*FIELD, "ducks", "riders"])
+    names = bench.chosen(["fixed", "small", "lab", "riders"])
     rows = ((without, *(cell(without, name) for name in names)) for without in ABLATIONS)
     table("The field scorer's score, or matched_iou, without one part", ("without", *names), rows)
 

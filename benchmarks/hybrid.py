@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import numpy as np
 from harness import EIGHT, command, table
-from PIL import Image
 
 import coseg
 from coseg.methods.hybrid.method import Hybrid
@@ -19,29 +18,30 @@ def _flags(quality):
 
 def accuracy(bench):
     def row(quality):
-        scores = {name: bench.score(name, *_flags(quality)) for name in bench.chosen([*EIGHT, "davis"])}
+        scores = {name: bench.score(name, *_flags(quality)) for name in bench.chosen(EIGHT)}
         cells = [f"{each.matched_iou or 0:.3f} ({each.found_classes}/{each.true_classes})" for each in scores.values()]
         eight = [each.matched_iou for name, each in scores.items() if name in EIGHT]
-        davis = scores.get("davis")
-        return (
-            quality,
-            *cells,
-            float(np.mean(eight)) if eight else None,
-            davis and davis.foreground_j,
-            davis and davis.foreground_f,
-        )
+        return quality, *cells, float(np.mean(eight)) if eight else None
 
-    header = ("quality", *bench.chosen([*EIGHT, "davis"]), "mean of the eight", "davis J", "davis F")
+    header = ("quality", *bench.chosen(EIGHT), "mean of the eight")
     table("matched_iou (classes found/true)", header, map(row, QUALITIES))
+
+
+def davis(bench):
+    def row(quality):
+        scores = bench.score("davis", *_flags(quality))
+        worst = min(each["foreground_j"] for each in scores.by_video.values())
+        return quality, scores.foreground_j, scores.foreground_f, worst, scores.matched_iou
+
+    table("All of davis", ("quality", "J", "F", "lowest J of a video", "matched_iou"), map(row, QUALITIES[1::-1]))
 
 
 def behaviour(bench):
     def rows():
-        for name in ("riders", "pasted"):
-            yield f"linked_iou on {name}, jointly", bench.score(name).linked_iou
-            yield f"linked_iou on {name}, one video at a time", bench.alone(name)
         for name in ("pasted", "herd"):
             yield f"IDF1 on {name}", bench.score(name).idf1
+        for name in ("fixed", "small"):
+            yield f"matched_iou on {name}", bench.score(name).matched_iou
         yield "False alarms on empty", len(bench.score("empty").false_alarms)
         both = bench.score("empty-animals", inputs=bench.videos("empty") + bench.videos("animals"))
         yield "False alarms on empty with animals", len(both.false_alarms)
@@ -66,28 +66,6 @@ def applying(bench):
         for row in r.table()
     ]
     table("Applying", ("step", "video", "class id"), rows)
-
-
-def confidence(bench):
-    """A track's precision is the share of its pixels that are some true object's."""
-    found = []
-    for result in map(bench.run, bench.chosen(["davis", "pasted", "traffic", "herd", "empty"])):
-        hits, areas = np.zeros((2, result.record.last_track + 1))
-        for video in result.videos:
-            for index, number in list(enumerate(video.frames))[::2]:
-                true = np.array(Image.open(bench.data / "truth" / video.name / f"{number:05d}.png"))
-                tracks = result.instances[video.name][index]
-                hits += np.bincount(tracks[(true > 0) & (true < 255)], minlength=len(hits))
-                areas += np.bincount(tracks[true < 255], minlength=len(hits))
-        found += [(track.confidence, hits[track.id] / max(1, areas[track.id])) for track in result.tracks]
-    sure, precise = np.transpose(found)
-    bands = {f"{low} to {high}": (sure >= low) & (sure < high) for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 1.0))}
-    rows = [
-        (name, band.sum(), (precise[band] < 0.5).sum(), float(precise[band].mean()))
-        for name, band in bands.items()
-        if band.any()
-    ]
-    table("Confidence", ("confidence", "tracks", "mostly outside the truth", "mean precision"), rows)
 
 
 def held_out(bench):

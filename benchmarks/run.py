@@ -17,7 +17,7 @@ TABLES = {
     function.__name__: function
     for function in (
         *(peers.comparison, peers.speed, peers.watch),
-        *(hybrid.accuracy, hybrid.behaviour, hybrid.applying, hybrid.confidence, hybrid.held_out),
+        *(hybrid.accuracy, hybrid.davis, hybrid.behaviour, hybrid.applying, hybrid.held_out),
         *(field.field, field.counted, field.robustness, field.ablation),
         *(names.naming, names.naming_speed, names.finding, names.distances),
         *(papers.paper_speed, papers.papers, papers.experiments),

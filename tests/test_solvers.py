@@ -160,12 +160,12 @@ def test_a_split_finds_a_class_that_no_one_table_can_pay_for():
 def test_classes_are_counted_from_the_data():
     random = np.random.default_rng(0)
     true = random.integers(12, size=400)
-    looks = unit(unit(random.normal(size=(12, 256)))[true] + 0.8 * unit(random.normal(size=(400, 256))))
-    assert canonical(find_classes(looks, np.ones(400), Known(), 0.42).tolist()) == canonical(true.tolist())
+    embeddings = unit(unit(random.normal(size=(12, 256)))[true] + 0.8 * unit(random.normal(size=(400, 256))))
+    assert canonical(find_classes(embeddings, np.ones(400), Known(), 0.42).tolist()) == canonical(true.tolist())
     for count in (1, 5, 20):
-        assert len(set(find_classes(looks, np.ones(400), Known(), 0.42, count))) == count
-    known = Known(np.array([7]), looks[true == 3].sum(0, keepdims=True), np.array([np.sum(true == 3)]))
-    assert np.array_equal(find_classes(looks, np.ones(400), known, 0.42) == 0, true == 3)
+        assert len(set(find_classes(embeddings, np.ones(400), Known(), 0.42, count))) == count
+    known = Known(np.array([7]), embeddings[true == 3].sum(0, keepdims=True), np.array([np.sum(true == 3)]))
+    assert np.array_equal(find_classes(embeddings, np.ones(400), known, 0.42) == 0, true == 3)
 
 
 def test_a_stream_joins_a_class_by_its_mean_distance_and_with_none_of_its_own_video():

@@ -69,7 +69,7 @@ class Known:
     """Classes from before, as groups of alike tracks. A class that a user merged has several groups."""
 
     class_ids: Array = field(default_factory=lambda: np.zeros(0, np.int64))
-    sums: Array = field(default_factory=lambda: np.zeros((0, 0)))  # of the looks of each group's tracks
+    sums: Array = field(default_factory=lambda: np.zeros((0, 0)))  # of the embeddings of each group's tracks
     counts: Array = field(default_factory=lambda: np.zeros(0))
 
     def __len__(self) -> int:
@@ -82,7 +82,7 @@ class Linked:
 
     groups: Array  # (pieces,) below len(known) a known group, from there up a new class
     confidence: Array  # (pieces,) in 0..1
-    looks: Array  # (pieces, D) the method's descriptors
+    embeddings: Array  # (pieces, D) the method's descriptors
     plans: Sequence[Arrays]  # for each chunk; "pieces" gives the piece of each thing in its analysis, or 0
     # The pieces that are suggestions and not tracks. Their group is a track's, a known one, or -1 for none.
     suggestions: Mapping[int, Literal["still", "movement"]] = field(default_factory=dict)

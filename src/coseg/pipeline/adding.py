@@ -167,6 +167,6 @@ def _enter(result: Snapshot, item: Item, class_id: int, is_comparable: bool, rev
         if piece not in item.linked.suggestions and is_new(*middle(spans)):
             found = {index: is_new(piece, index) for _, start, stop in spans for index in range(start, stop)}
             track = _new_track(result, item.name, class_id, confidence_of(item, piece))
-            embedding = item.linked.looks[piece - 1] if is_comparable else np.zeros(0)
+            embedding = item.linked.embeddings[piece - 1] if is_comparable else np.zeros(0)
             overpaint(result, track, {index: mask for index, mask in found.items() if mask}, embedding, picture_at)
     shutil.rmtree(data_folder(result.path, item.layer.key))

@@ -131,7 +131,7 @@ def successors(items: Sequence[Item], earlier: Known) -> dict[int, int]:
     for item in items:
         for piece, group in enumerate(item.linked.groups.tolist(), 1):
             if piece not in item.linked.suggestions:
-                sums[group] = sums.get(group, 0) + item.linked.looks[piece - 1]
+                sums[group] = sums.get(group, 0) + item.linked.embeddings[piece - 1]
     if not sums or not len(earlier):
         return {}
     ids = np.unique(earlier.class_ids)

@@ -87,8 +87,8 @@ def overpaint(
     for indices in chunks:
         painting.store(data_folder(result.path, key), indices, picture_at)
     tracks = [track, *(record.tracks[number] for number in painting.pieces if number != track.id)]
-    looks = stacked([embedding, *embeddings_of(result, tracks[1:])])
-    save_arrays(data_folder(result.path, key) / INDEX, {"looks": looks})
+    embeddings = stacked([embedding, *embeddings_of(result, tracks[1:])])
+    save_arrays(data_folder(result.path, key) / INDEX, {"looks": embeddings})
     first_piece = video.layers[-1].first_piece + video.layers[-1].pieces
     starts = tuple(indices[0] for indices in chunks)
     layer = Layer(key=key, first_piece=first_piece, pieces=len(tracks), starts=starts, previews=())

@@ -165,18 +165,24 @@ class Steps:
         return [item for item in items if not item.failed]
 
     def _render_jobs(self, item: Item) -> list[RenderJob]:
-        plans, looks = item.linked.plans, item.linked.looks
+        plans, embeddings = item.linked.plans, item.linked.embeddings
         starts = [chunk.start for chunk in item.chunks]
         busy = [start for start, plan in zip(starts, plans, strict=True) if plan["pieces"].any()] or starts[:1]
         most = PHOTO_PREVIEWS if self.method.options.photos else PREVIEWS
         previews = [busy[n] for n in spread(len(busy), most * self.previews)]
         options = self.method.options.for_steps(RENDER)
         key = digest(
-            item.frames, looks, options, *(job.key for job in item.jobs), *(a for plan in plans for a in plan.values())
+            item.frames,
+            embeddings,
+            options,
+            *(job.key for job in item.jobs),
+            *(a for plan in plans for a in plan.values()),
         )
-        item.layer = Layer(key=key, first_piece=0, pieces=len(looks), starts=tuple(starts), previews=tuple(previews))
+        item.layer = Layer(
+            key=key, first_piece=0, pieces=len(embeddings), starts=tuple(starts), previews=tuple(previews)
+        )
         folder = data_folder(self.out, key)
-        save_arrays(folder / INDEX, {"frames": item.frames, "looks": looks.astype(np.float32)})
+        save_arrays(folder / INDEX, {"frames": item.frames, "looks": embeddings.astype(np.float32)})
         return [RenderJob(j, plan, folder, j.chunk.start in previews) for j, plan in zip(item.jobs, plans, strict=True)]
 
 

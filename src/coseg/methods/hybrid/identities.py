@@ -58,7 +58,7 @@ def _at_most(tracks: Sequence[Track], count: int) -> list[Track]:
 
 
 def limit(tracks: Sequence[Track], count: int) -> list[Track]:
-    """`--objects`: at most `count` individuals. Each track goes to the absent one whose course and looks fit best."""
+    """`--objects`: at most `count` individuals. Each track goes to the absent one that fits it best."""
     individuals: list[Track] = []
     waiting = _at_most(tracks, count) if tracks else []
     while waiting:

@@ -13,7 +13,7 @@ from coseg.media.source import fit
 from coseg.methods.base import Analysis, Footage, Known, Linked
 from coseg.methods.classes import find_classes
 from coseg.methods.embedding import EMBEDDING
-from coseg.methods.hybrid.classing import METRIC, widened, with_vote
+from coseg.methods.hybrid.classing import METRIC, WIDTH, widened
 from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.outlining import whole_view
 from coseg.methods.hybrid.propagation import propagated
@@ -31,13 +31,11 @@ PROMPTS = 7  # along each side of a picture
 LEAST_QUALITY, SAME_REGION = 0.7, 0.7
 REGION_SHARE = 0.7  # of a patch's descriptor that comes from its region
 CONTEXT_SHARE = 0.5  # of the chunk's mean patch that is taken out, since every patch tells of its whole picture
-ALONE = 0.37  # the mean cosine to a class under which a kind is better off in a new one
-CAUTION = 0.2
+ALONE = 0.46  # the mean cosine to a class under which a kind is better off in a new one
+CAUTION = 0.05  # added to that at first, since grass and gravel have much the same patches
 OWNED = 0.2  # the share of a class of scenery that objects cover, from which it is theirs
 COLOUR_WEIGHT = 0.1  # of a colour's log-likelihood in a class, against a cosine
 SUPERPIXELS, SIDE = 900, 428
-# Grass and gravel have much the same patches, so being green or not is a vote, under ids that the detector never gives.
-GREEN, NOT_GREEN, VOTES = 12, 26, 0.06
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,6 @@ class Scenery:
 
     kinds: Array
     counts: Array
-    green: Array
     cover: Array  # (objects, kinds): the patches of each that an object covers
     owners: Array  # the embeddings of those objects
 
@@ -97,10 +94,8 @@ def analyse(context: Context, analysis: Analysis) -> Analysis:
                 row += np.bincount(own[context.cells([tracklet.candidates[index].mask], own.shape)], minlength=KINDS)
     counts = np.bincount(members.ravel(), minlength=KINDS)
     similarities[..., cover.sum(0) > counts / 2] = -1  # what is left of an object's own kind is a halo around it
-    colours = np.array([context.crop(index, context.whole, members.shape[:0:-1]) for index in indices], float)
-    red, green, blue = sum_by(members.ravel(), colours.reshape(-1, 3), KINDS).T
     owners = np.reshape([each.appearance.embedding for each in objects if each.appearance], (-1, EMBEDDING))
-    scenery = Scenery(quantised(kinds), counts, (green > 0.95 * red) & (green > 1.1 * blue), cover, owners)
+    scenery = Scenery(quantised(kinds), counts, cover, owners)
     return analysis.adding(
         pack(scenery), pack(SceneryMaps(np.array(indices), np.rint(127 * similarities).astype(np.int8)))
     )
@@ -113,7 +108,7 @@ def _heirs(videos: Sequence[Footage], linked: Sequence[Linked], groups: Array, c
     for (summary, objects), own in zip(chunks, groups.reshape(-1, KINDS), strict=True):
         scenery = read(Scenery, summary.arrays)
         for embedding, cover in zip(scenery.owners, scenery.cover, strict=True) if len(objects.groups) else ():
-            owner = int(objects.groups[(objects.looks[:, :EMBEDDING] @ embedding).argmax()])
+            owner = int(objects.groups[(objects.embeddings[:, :EMBEDDING] @ embedding).argmax()])
             for group, patches in zip(own.tolist(), cover.tolist(), strict=True):
                 covered[group, owner] += patches
     totals = np.bincount(groups, counts)
@@ -125,19 +120,13 @@ def _heirs(videos: Sequence[Footage], linked: Sequence[Linked], groups: Array, c
 def link(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> Iterator[Linked]:
     """Each video's objects, and after them a piece for each class of scenery that it has."""
     chunks = [read(Scenery, summary.arrays) for footage in videos for summary in footage]
-    kinds, green = (
-        unit(np.concatenate([each.kinds for each in chunks])),
-        np.concatenate([each.green for each in chunks]),
-    )
-    embeddings = unit(np.hstack([kinds, kinds]))  # as wide as an object's
-    vectors = np.array(
-        [with_vote(e, GREEN if g else NOT_GREEN, 1, VOTES) for e, g in zip(embeddings, green, strict=True)]
-    )
+    kinds = unit(np.concatenate([each.kinds for each in chunks]))
+    vectors = np.pad(unit(np.hstack([kinds, kinds])), ((0, 0), (0, WIDTH - EMBEDDING)))  # as wide as an object's
     counts = np.concatenate([each.counts for each in chunks]) + 1e-3
-    groups = find_classes(vectors, counts, widened(known), ALONE + VOTES, metric=METRIC, caution=CAUTION)
+    groups = find_classes(vectors, counts, widened(known), ALONE, metric=METRIC, caution=CAUTION)
     groups[groups >= len(known)] += 1 + max(each.groups.max(initial=0) for each in linked)
     for group, heir in _heirs(videos, linked, groups, counts).items():
-        vectors[groups == group] = np.concatenate([each.looks[each.groups == heir] for each in linked]).mean(0)
+        vectors[groups == group] = np.concatenate([each.embeddings[each.groups == heir] for each in linked]).mean(0)
         groups[groups == group] = heir
     start = 0
     for footage, objects in zip(videos, linked, strict=True):
@@ -152,7 +141,7 @@ def link(videos: Sequence[Footage], linked: Sequence[Linked], known: Known) -> I
             objects,
             groups=np.concatenate([objects.groups, classes]),
             confidence=np.concatenate([objects.confidence, agreement]),
-            looks=np.concatenate([objects.looks, means]),
+            embeddings=np.concatenate([objects.embeddings, means]),
             plans=[
                 plan | {"pieces": np.append(plan["pieces"], each)}
                 for plan, each in zip(objects.plans, numbers, strict=True)

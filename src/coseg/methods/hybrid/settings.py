@@ -50,7 +50,9 @@ class Settings:
 
 BALANCED = Settings()
 QUALITIES = {
-    "fast": replace(BALANCED, keyframe_seconds=0.42, detector_side=384, patches=448, views=2, flow_side=128),
+    "fast": replace(
+        BALANCED, keyframe_seconds=0.42, detector_side=384, patches=448, canvas=320, zoom=224, views=2, flow_side=128
+    ),
     "balanced": BALANCED,
     "best": replace(BALANCED, keyframe_seconds=0.15, magnification=2.0, views=8, flow_side=320),
 }

@@ -172,8 +172,8 @@ class Streams(PaperMethod):
         for piece, stream in enumerate(streams, 1):
             for rank, (chunk, number) in enumerate(stream.members):
                 plans[chunk]["pieces"][number], plans[chunk]["ranks"][number] = piece, rank
-        looks = np.array([stream.embedding for stream in streams]).reshape(-1, self.width)
-        return Linked(groups, np.array([stream.likelihood for stream in streams]), looks, plans)
+        embeddings = np.array([stream.embedding for stream in streams]).reshape(-1, self.width)
+        return Linked(groups, np.array([stream.likelihood for stream in streams]), embeddings, plans)
 
     def render(self, clip: Clip, analysis: Analysis, plan: Arrays) -> Iterator[Array]:
         pictures, detail = [reduced(picture, self.options.size) for picture in clip.pictures], analysis.detail
