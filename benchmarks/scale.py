@@ -4,8 +4,9 @@ import resource
 import shutil
 import time
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 
+import cv2
 import numpy as np
 from harness import command, table
 from playwright.sync_api import sync_playwright
@@ -40,6 +41,17 @@ def _timed(action):
     return time.perf_counter() - start
 
 
+def _swarm():
+    """Dark ellipses that each circle in their own cell."""
+    ((ground, _),) = stage("gravel", [], 1, (1920, 1080), pan=0)
+    homes = np.stack(np.meshgrid(np.linspace(100, 1820, 10), np.linspace(60, 1020, 10)), -1).reshape(-1, 2)
+    for frame in count():
+        picture, turns = ground // 2 + 110, 0.15 * frame + np.arange(100)
+        for centre, turn in zip(homes + 35 * np.column_stack([np.cos(turns), np.sin(turns)]), turns, strict=True):
+            cv2.ellipse(picture, centre.astype(int).tolist(), (6, 14), np.degrees(turn), 0, 360, (40, 30, 30), -1)
+        yield picture
+
+
 def length(bench):
     there = [picture for picture, _ in stage("grass", [ACTOR], 5 * RATE, pan=0)]
     clips = {
@@ -47,6 +59,7 @@ def length(bench):
         "10 minutes, moving": (cycle(there + there[::-1]), 600, (480, 320)),
         "10 minutes, still": (cycle(there[:1]), 600, (480, 320)),
         "10 seconds of 4K": (cycle(there + there[::-1]), 10, (3840, 2160)),
+        "20 seconds of 100 objects in 1080p": (_swarm(), 20, (1920, 1080)),
     }
 
     def row(label):
@@ -57,7 +70,7 @@ def length(bench):
         return label, f"{cost.seconds:.1f}", f"{cost.gigabytes:.2f}", len(coseg.load(folder / "out").tracks), *sizes
 
     table(
-        "One object, 12 frames a second, --quality fast",
+        "12 frames a second, --quality fast",
         ("video", "seconds", "GB", "tracks", "cache MB", "data MB", "PNG MB"),
         map(row, clips),
     )
@@ -115,7 +128,7 @@ def operations(bench):
         times["edit --drop"] = command("edit", result.path, "--drop", "1")
         for _ in range(2):
             result.undo()
-        for kind in ("coco", "ytvis", "yolo", "cvat", "davis", "csv", "summary", "video"):
+        for kind in ("coco", "ytvis", "yolo", "cvat", "davis", "csv", "mot", "dlc", "tracks", "summary", "video"):
             times[f"export {kind}"] = command("export", result.path, "--format", kind, "-o", bench.fresh("export"))
         times["evaluate"] = command("evaluate", result.path, "--truth", bench.data / "truth")
         times["apply to one clip"] = command(

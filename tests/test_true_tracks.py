@@ -57,6 +57,7 @@ def test_tracks_are_scored_alike_however_they_are_saved(painted_original, tmp_pa
         ("1,1,5,5,9,9\n1,1,6,6,9,9", "line 2: id 1 is in frame 1 twice"),
         ("1,-1,5,5,9,9", "id is -1"),
         ("1,1,5,5", "too few columns"),
+        ("1,1,5,5,9,9,0\n2,1,5,5,9,9", "has 6 columns and the first box 7"),
         ("1,1,5,five,9,9", "top is 'five'"),
         ("1,1,5,5,-9,9", "width and height of 0 or more"),
         ("frame,id,left,top,right,bottom\n1,1,5,5,9,9", "given by corners"),

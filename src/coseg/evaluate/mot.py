@@ -78,7 +78,11 @@ def _numbers(where: str, cells: list[str]) -> list[float]:
 
 def read_mot(path: Path) -> TrueBoxes:
     rows: dict[tuple[float, float], list[float]] = {}
+    columns = 0
     for where, cells in _rows(path):
+        columns = columns or len(cells)
+        if len(cells) != columns:
+            raise UsageError(f"{where} has {len(cells)} columns and the first box {columns}; give every line the same")
         row = _numbers(where, cells)
         if rows.setdefault((row[0], row[1]), row) is not row:
             raise UsageError(f"{where}: id {cells[1]} is in frame {cells[0]} twice; give each individual its own id")
