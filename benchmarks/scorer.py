@@ -84,7 +84,7 @@ def distracted_copy(path, work):
 
 
 def labelled_tracklets(data, path, critters, settings):
-    """Features, precision, and size times length,, of each tracklet that is offered."""
+    """Features, precision, and size times length, of each tracklet that is offered."""
     name, source = path.stem, Source("video", path)
     method, truth, rows = Hybrid(Options(), settings), Truth(data, name, critters), []
     frames = scan(source).frames
@@ -102,7 +102,7 @@ def labelled_tracklets(data, path, critters, settings):
         return float(np.mean(precisions) > LEAST_PRECISION)
 
     for chunk, shot in zip(chunks, plan_shots(name, frames, chunks, photos=False), strict=True):
-        context = method.context(chunk.clip(method.longest, method.survey(shot.pictures())))
+        context = method.context(replace(chunk.clip(method.longest), shot=method.survey(shot.pictures({}))))
         find_objects(context, partial(judge, chunk.rows["number"], context))
     return rows
 

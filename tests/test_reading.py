@@ -152,11 +152,17 @@ def test_twelve_bits_in_sixteen_with_a_hot_pixel(tmp_path, kind):
 
 
 @pytest.mark.parametrize(("size", "matrix"), [((1280, 720), "ITU709"), ((640, 480), "ITU601")])
-def test_untagged_colours_are_read_as_players_read_them(tmp_path, size, matrix):
+@pytest.mark.parametrize("levels", ["LIMITED", "FULL"])
+def test_untagged_colours_are_read_as_players_read_them(tmp_path, size, matrix, levels):
     green = av.VideoFrame.from_ndarray(np.full((size[1], size[0], 3), (30, 190, 30), np.uint8), "rgb24")
-    planes = green.reformat(format="yuv420p", dst_colorspace=matrix).to_ndarray()
-    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W%d H%d F25:1 Ip A1:1 C420\nFRAME\n" % size + planes.tobytes())
-    assert read(tmp_path)[1][0][100, 100] == pytest.approx((30, 190, 30), abs=2)
+    planes = green.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=1 + (levels == "FULL"))
+    header = f"YUV4MPEG2 W{size[0]} H{size[1]} F25:1 Ip A1:1 C420 XCOLORRANGE={levels}\nFRAME\n"
+    (tmp_path / "a.y4m").write_bytes(header.encode() + planes.to_ndarray().tobytes())
+    source = Source("video", tmp_path / "a.y4m")
+    for longest in (None, 321):
+        (picture,) = read_frames(source, scan(source).frames, longest)
+        assert picture[100, 100].tolist() == pytest.approx((30, 190, 30), abs=2)
+        assert picture[-1, -1].tolist() == pytest.approx((30, 190, 30), abs=2)
 
 
 def test_interlaced_frames_have_no_combs(tmp_path):
@@ -300,6 +306,25 @@ def test_frames_keep_their_numbers_after_damage(tmp_path):
     found, pictures = read(path)
     assert found.damage and found.frames["number"].tolist() == [0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11]
     assert_like(pictures, np.delete(CLEAN, 4, axis=0))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.ts", "libx264"), ("a.avi", "mpeg4")])
+def test_threads_change_no_scan_of_a_damaged_video(tmp_path, monkeypatch, name, codec):
+    random = np.random.default_rng(0)
+    path = encode(
+        tmp_path / name, np.tile(CLEAN, (4, 1, 1, 1)) // 2 + random.integers(0, 99, CLEAN.shape[1:], np.uint8), codec
+    )
+    whole, damaged = path.read_bytes(), 0
+    for start in random.integers(len(whole) * 0.3, len(whole) * 0.8, 12):
+        path.write_bytes(whole[:start] + bytes(60) + whole[start + 60 :])
+        scans = []
+        for threads in (1, 4):
+            monkeypatch.setattr(cv2, "getNumThreads", lambda threads=threads: threads)
+            scans.append(scan(Source("video", path)))
+        assert scans[0].frames.tobytes() == scans[1].frames.tobytes()
+        assert scans[0].damage == scans[1].damage
+        damaged += bool(scans[0].damage)
+    assert damaged
 
 
 def test_files_without_video_name_the_cause(tmp_path):

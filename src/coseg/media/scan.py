@@ -21,6 +21,7 @@ from coseg.media.watchdog import watched
 IMAGE_RATE = 24.0  # frames a second for sources that carry no times
 THUMBNAIL, BINNING = 128, 6  # pixels, or this many times smaller if that is more: noise goes, small objects stay
 VISIBLE_CHANGE = 12  # levels of 255, in any one thumbnail pixel
+MOST_THREADS = 8  # that decode one video, each holding frames of its own
 CUT_LEVELS = 10.0  # a cut changes most of the picture by this much ...
 CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
 
@@ -71,14 +72,19 @@ def _thumbnail_side(width: int, height: int) -> int:
 def scan(source: Source, end: float | None = None) -> Scan:
     """Decode `source`, a video no further than `end` seconds."""
     try:
-        return _scan_video(source, end) if source.kind == "video" else _scan_images(source)
+        if source.kind != "video":
+            return _scan_images(source)
+        threads = min(cv2.getNumThreads(), MOST_THREADS)
+        found = _scan_video(source, end, threads)
+        # Threads change which damaged frames come out, and frames are later read without them.
+        return _scan_video(source, end, 1) if found.damage and threads > 1 else found
     except UNREADABLE as error:
         raise InputError(f"it cannot be read ({error}); check the file") from error
 
 
-def _scan_video(source: Source, end: float | None) -> Scan:
+def _scan_video(source: Source, end: float | None, threads: int) -> Scan:
     changes, stamps, white = Changes(), array("q"), _video_white_level(source)
-    with open_video(source.path) as decoder:
+    with open_video(source.path, threads) as decoder:
         frames = np.fromiter(watched(_video_rows(decoder, white, changes, stamps, end)), FRAME)
         if not len(frames):
             raise InputError("no frame could be decoded (corrupt, or over 8192x8192 pixels); convert it to H.264")

@@ -21,7 +21,7 @@ CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe,"
     "rm,wtv,swf,dhav,cine,ser,obu,av1,vvc"
 )
-UNTAGGED = 2  # the colour matrix, in ITU-T H.273
+BT709, UNTAGGED = 1, 2  # colour matrices, in ITU-T H.273
 OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
 
 
@@ -32,6 +32,7 @@ class Decoder:
     container: InputContainer
     stream: av.VideoStream
     damage: str = ""
+    scaler: VideoReformatter = field(default_factory=VideoReformatter)
     reformatter: VideoReformatter = field(default_factory=VideoReformatter)
 
     def frames(self, from_byte: int = -1) -> Iterator[av.VideoFrame]:
@@ -83,10 +84,18 @@ class Decoder:
             pixels = _deinterlaced(self.rgb(frame, white, (frame.width, frame.height)))
             pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         else:
-            pixels = self.rgb(frame, white, size)
+            pixels = self.rgb(self._reduced(frame, size), white, size)
         if transposed:
             pixels = cv2.transpose(pixels)
         return np.ascontiguousarray(pixels[:: -1 if upside_down else 1, :: -1 if mirrored else 1])
+
+    def _reduced(self, frame: av.VideoFrame, size: Size) -> av.VideoFrame:
+        """Scaling the planes and then converting them takes a third of the time of doing both at once."""
+        if frame.format.name != "yuv420p" or size[0] >= frame.width:
+            return frame
+        reduced = self.scaler.reformat(frame, *size, interpolation="AREA", threads=1)
+        reduced.colorspace = BT709 if _is_untagged_hd(frame) else frame.colorspace
+        return reduced
 
     def rgb(self, frame: av.VideoFrame, white: float, size: Size) -> Array:
         """The stored frame at `size`, as uint8 RGB. `white` is the value that a 16-bit frame is scaled by."""
@@ -97,12 +106,15 @@ class Decoder:
         return self.convert(frame, size, "rgb24")
 
     def convert(self, frame: av.VideoFrame, size: Size, layout: str) -> Array:
-        # Players take untagged HD for BT.709, where FFmpeg's converter takes anything untagged for BT.601.
-        is_hd = frame.width >= 1280 or frame.height > 576
-        matrix = "ITU709" if frame.colorspace == UNTAGGED and is_hd else None
+        matrix = "ITU709" if _is_untagged_hd(frame) else None
         return self.reformatter.reformat(
             frame, *size, layout, src_colorspace=matrix, interpolation="AREA", threads=1
         ).to_ndarray()
+
+
+def _is_untagged_hd(frame: av.VideoFrame) -> bool:
+    """Players take that for BT.709, where FFmpeg's converter takes anything untagged for BT.601."""
+    return frame.colorspace == UNTAGGED and (frame.width >= 1280 or frame.height > 576)
 
 
 def is_deep(frame: av.VideoFrame) -> bool:
@@ -134,7 +146,8 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[Decoder]:
+def open_video(path: Path, threads: int = 1) -> Iterator[Decoder]:
+    """More `threads` give the same frames, unless the video is damaged."""
     if not path.stat().st_size:
         raise InputError("the file is empty; copy it again")
     with path.open("rb") as file:
@@ -155,7 +168,8 @@ def open_video(path: Path) -> Iterator[Decoder]:
                 raise InputError("there is no decoder for its video; convert it to H.264")
             check_size(stream.codec_context.width, stream.codec_context.height)
             stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-            stream.codec_context.thread_count = 1  # threads change which damaged frames come out
+            stream.codec_context.thread_count = threads
+            stream.codec_context.thread_type = "AUTO"
             stream.codec_context.copy_opaque = True
             yield Decoder(container, stream)
 

@@ -1,13 +1,13 @@
 """Choosing a video's frames, and cutting them into chunks whose bounds depend on the video alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from coseg.errors import InputError
-from coseg.files import Array, Arrays, digest
+from coseg.files import Array, digest
 from coseg.media.frames import read_frames
 from coseg.media.scan import IMAGE_RATE
 from coseg.media.source import Source, fit, size_of
@@ -37,13 +37,13 @@ class Chunk:
         width, height = size_of(self.rows[0])
         return height, width
 
-    def clip(self, longest: int, shot: Arrays) -> Clip:
+    def clip(self, longest: int) -> Clip:
         holds = np.bincount(self.shown, minlength=len(self.rows))[:-1].tolist()
         pictures = list(read_frames(self.source, self.rows, longest))
         width, height = fit(size_of(self.rows[0]), FINEST)
         originals = Originals((height, width), self._originals) if max(self.shape) > longest else None
         times = self.rows["time"].tolist()
-        return Clip(pictures, self.interval, self.continues, holds, times, shot, originals, size_of(self.rows[0]))
+        return Clip(pictures, self.interval, self.continues, holds, times, {}, originals, size_of(self.rows[0]))
 
     def _originals(self, places: Sequence[int]) -> Iterator[Array]:
         return read_frames(self.source, self.rows[list(places)], FINEST)
@@ -57,8 +57,11 @@ class Shot:
     rows: Array
     key: str
 
-    def pictures(self) -> list[Array]:
-        return list(read_frames(self.source, self.rows, FINEST))
+    def pictures(self, decoded: Mapping[int, Array]) -> list[Array]:
+        """`decoded` are pictures that need not be read again, by their positions."""
+        positions = self.rows["position"].tolist()
+        read = read_frames(self.source, self.rows[~np.isin(positions, list(decoded))], FINEST)
+        return [decoded[position] if position in decoded else next(read) for position in positions]
 
 
 def choose_frames(frames: Array, options: Options, source: Source) -> Array:

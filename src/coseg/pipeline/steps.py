@@ -130,11 +130,15 @@ class Steps:
         return list(items)
 
     def _survey_shots(self, items: Sequence[Item]) -> None:
+        """Those that chunks share. Any other is surveyed with its chunk, whose pictures are then at hand."""
         work = {}
         for item in items:
             shots = plan_shots(item.fingerprint, item.frames, item.chunks, self.method.options.photos)
             item.jobs = [replace(job, shot=shot) for job, shot in zip(item.jobs, shots, strict=True)]
-            work[item] = list({shot.key: job for job, shot in zip(item.jobs, shots, strict=True)}.values())
+            shared = {
+                shot.key: job for job, shot, after in zip(item.jobs, shots, shots[1:], strict=False) if shot is after
+            }
+            work[item] = list(shared.values())
         self.each("Surveying shots", tasks.survey_shot, work)
 
     def _ask(self, items: Sequence[Item], requests: dict[tuple[int, int], Arrays]) -> bool:

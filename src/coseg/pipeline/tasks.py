@@ -1,6 +1,6 @@
 """What workers do. The same functions run locally and on a cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -56,15 +56,17 @@ class ChunkJob:
         requests = (part for each in self.requests for part in chain(*each.items()))
         return digest(self.settings, self.method.key, self.chunk.key, self.shot and self.shot.key, *requests)
 
-    def surveyed(self) -> Arrays:
+    def surveyed(self, decoded: Mapping[int, Array]) -> Arrays:
         shot = self.shot
         if shot is None:
             return {}
         key = digest("shot", self.method.version, self.method.options.photos, shot.key)
-        return self.cache.fetch(key, lambda: self.method.survey(shot.pictures()))
+        return self.cache.fetch(key, lambda: self.method.survey(shot.pictures(decoded)))
 
     def clip(self) -> Clip:
-        return self.chunk.clip(self.method.longest, self.surveyed())
+        clip = self.chunk.clip(self.method.longest)
+        decoded = {} if clip.originals else dict(zip(self.chunk.rows["position"].tolist(), clip.pictures, strict=True))
+        return replace(clip, shot=self.surveyed(decoded))
 
     def analysis(self) -> Analysis:
         arrays = self.cache.fetch(self.key, self._analyse)
@@ -86,7 +88,7 @@ def sample(job: ChunkJob) -> Array:
 
 
 def survey_shot(job: ChunkJob) -> None:
-    job.surveyed()
+    job.surveyed({})
 
 
 def analyse(job: ChunkJob) -> Summary:

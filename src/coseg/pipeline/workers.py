@@ -23,6 +23,9 @@ ATTEMPTS = 2  # a worker may die through no fault of its task
 DIED = "it crashed or hung the process that read it; convert it to H.264, or check the free memory"
 ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
+    # glibc would hand each large picture's memory back to the system, and fault it in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
     "PYTHONSAFEPATH": "1",  # a user's queue.py in the working folder is not imported
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take the networks for a leak, and replace the worker
 }

@@ -23,6 +23,7 @@ SEED = 2.0  # times that threshold, which some pixel of a blob must reach
 HALOS = {5: 0.4, 21: 0.22}
 GHOST = 2.0  # how many times sharper a ghost's outline is in the background than in the picture
 SMALLEST = 6  # pixels
+CACHED = 2**17  # bytes of each image that stay in the processor's cache through the passes of a quantile
 CLOSING = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -77,11 +78,16 @@ class Background:
     def _steadier(self) -> Steadier:
         return Steadier(self.picture)
 
+    @cached_property
+    def _smooth(self) -> Array:
+        return _smoothed(self.picture)
+
     def change(self, picture: Array) -> Change:
         matrix = self._steadier.motion(picture) if self.shakes else UNMOVED
         expected = _relit(warp(self.picture, matrix), picture)
         unseen = 255  # the threshold beyond the background's edges
-        return Change(_difference(picture, expected), warp(self.threshold, matrix, unseen), expected)
+        smooth = self._smooth if expected is self.picture else _smoothed(expected)
+        return Change(_difference(picture, smooth), warp(self.threshold, matrix, unseen), expected)
 
     def reduced(self, size: tuple[int, int]) -> "Background":
         picture, threshold = (
@@ -90,9 +96,18 @@ class Background:
         return Background(picture, threshold, self.shakes)
 
 
-def _difference(picture: Array, background: Array) -> Array:
-    red, green, blue = cv2.split(cv2.absdiff(*(cv2.GaussianBlur(each, (3, 3), 0.6) for each in (picture, background))))
+def _smoothed(picture: Array) -> Array:
+    return np.asarray(cv2.GaussianBlur(picture, (3, 3), 0.6))
+
+
+def _difference(picture: Array, smooth_background: Array) -> Array:
+    red, green, blue = cv2.split(cv2.absdiff(_smoothed(picture), smooth_background))
     return np.asarray(cv2.max(cv2.max(red, green), blue))
+
+
+def _differences(pictures: Sequence[Array], background: Array) -> list[Array]:
+    smooth = _smoothed(background)
+    return [_difference(picture, smooth) for picture in pictures]
 
 
 def _relit(background: Array, picture: Array) -> Array:
@@ -108,11 +123,15 @@ def _relit(background: Array, picture: Array) -> Array:
 
 def _quantile(images: Sequence[Array], share: float) -> Array:
     """Of up to 255 uint8 images, pixel by pixel. It is found bit by bit, which is many times quicker than sorting."""
+    if images[0].size > CACHED and len(images[0]) > 1:
+        half = len(images[0]) // 2
+        parts = np.s_[:half], np.s_[half:]
+        return np.concatenate([_quantile([image[part] for image in images], share) for part in parts])
     value = np.zeros_like(images[0])
     for bit in 128 >> np.arange(8, dtype=np.uint8):
         trial, below = value | bit, np.zeros_like(value)
         for image in images:
-            below += image < trial
+            below += (image < trial).view(np.uint8)
         value |= (below <= int(share * len(images))) * bit
     return value
 
@@ -162,7 +181,7 @@ def find_background(pictures: Sequence[Array]) -> Background | None:
             return None
     steadied = [_relit(undo(picture, matrix), reference) for picture, matrix in zip(pictures, motions, strict=True)]
     median = _quantile(steadied, 0.5)
-    differences = [_difference(picture, median) for picture in steadied]
+    differences = _differences(steadied, median)
     shakes = bool(np.mean(np.array(reaches) > 0) > 0.1)
     unexplained = np.median([np.mean(each[::4, ::4] > PLAIN_DIFFERENCE) for each in differences])
     if unexplained > (MOST_UNSTEADIED if shakes else MOST_UNEXPLAINED):
@@ -172,5 +191,5 @@ def find_background(pictures: Sequence[Array]) -> Background | None:
     # An object that only shifts about leaves no clean ghost in any one picture, but does in the darkest or brightest.
     for views in ([_quantile(steadied, share) for share in (0.1, 0.89)], steadied):
         background = replace(background, picture=_without_ghosts(background, views))
-    threshold = _threshold([_difference(each, background.picture) for each in steadied])
+    threshold = _threshold(_differences(steadied, background.picture))
     return Background(background.picture, threshold, shakes)

@@ -10,15 +10,17 @@ from coseg.files import Array
 from coseg.methods.base import Clip
 from coseg.methods.hybrid.cues import Cues, gather_cues, residual_motion
 from coseg.methods.hybrid.settings import Settings
-from coseg.methods.hybrid.tracklets import Tracklet
+from coseg.methods.hybrid.tracklets import Tracklet, size_of
 from coseg.methods.records import unpack
-from coseg.models.networks import Description, Detections, Embedding, Networks, patch_grid
+from coseg.models.networks import PATCH, Description, Detections, Embedding, Networks, patch_grid
 from coseg.vision.background import Background, Change
 from coseg.vision.masks import Mask, rounded
-from coseg.vision.regions import Box, dilate, resample_labels
+from coseg.vision.regions import Box, dilate, resample, resample_labels
 from coseg.vision.roi import Region
 from coseg.vision.vectors import spread
 
+ENLARGED = 2  # times, beyond which a small picture shows a network nothing more
+SMALLEST_INPUT = 224
 PAUSE = 10.0  # a gap between pictures of this many seconds, and usual intervals, parts two bursts
 
 
@@ -58,6 +60,11 @@ class Context:
     def crop(self, index: int, window: Box, size: tuple[int, int] | None = None) -> Array:
         return cut(self.pictures[index], rounded(np.multiply(window, self.scale)), size)
 
+    def difference(self, mask: Mask, first: int, then: int) -> float:
+        """The mean levels by which two pictures differ within a mask."""
+        crops = (self.crop(index, mask.box, (24, 24)) for index in (first, then))
+        return float(np.average(cv2.absdiff(*crops).max(-1), weights=resample(mask.pixels, (24, 24)) + 1e-6))
+
     def is_in_region(self, mask: Mask) -> bool:
         return self.region is None or mask.share_inside([self.region]) >= 0.5
 
@@ -77,15 +84,26 @@ class Context:
         covered = [mask.logits_in(self.whole, shape) > 0 for mask in masks]
         return dilate(np.any([np.zeros(shape, bool), *covered], axis=0), margin)
 
+    @property
+    def _largest(self) -> int:
+        """The side of the largest square input that is worth its time."""
+        return max(SMALLEST_INPUT, 32 * round(ENLARGED * size_of(self.whole) / 32))
+
+    @property
+    def canvas(self) -> int:
+        """The side of SAM's input."""
+        return min(self.settings.canvas, self._largest)
+
     def embedding(self, index: int) -> Embedding:
         """SAM's features of a whole picture."""
         if index not in self._embeddings:
-            (self._embeddings[index],) = self.networks.embed([self.pictures[index]], (self.settings.canvas,) * 2)
+            (self._embeddings[index],) = self.networks.embed([self.pictures[index]], (self.canvas,) * 2)
         return self._embeddings[index]
 
     def detections(self, index: int) -> Detections:
         if index not in self._detections:
-            self._detections[index] = self.networks.detect(self.pictures[index], self.settings.detector_side)
+            side = np.clip(min(self.clip.shape), *self.settings.detector_sides)
+            self._detections[index] = self.networks.detect(self.pictures[index], min(int(side), self._largest))
         return self._detections[index]
 
     def motion(self, index: int) -> Array:
@@ -96,7 +114,7 @@ class Context:
         return self._motions[index]
 
     def describe(self, indices: Sequence[int]) -> dict[int, Description]:
-        grid = patch_grid(self.shape, self.settings.patches)
+        grid = patch_grid(self.shape, min(self.settings.patches, (self._largest // PATCH) ** 2))
         return dict(zip(indices, self.networks.describe([self.pictures[i] for i in indices], grid), strict=True))
 
     @cached_property

@@ -18,6 +18,7 @@ MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to wh
 FARTHEST_LEAP = 3.0  # in its own sizes; what is found farther off is a look-alike
 MOST_MISSES = 3  # keyframes for which a hidden object is looked for
 IN_BACKGROUND = 0.3  # the changed share of a mask under which the background shows the object too
+RESTING = 6.0  # the mean levels under which an object has not stirred, so that SAM need not look
 TAKEN = 0.7  # the share of a mask in other objects' from which it is theirs
 
 Memories = Sequence[tuple[Memory, int]]  # each with its age
@@ -37,7 +38,8 @@ class Follower:
     def view(self, index: int, box: Box) -> View:
         if not self.zooms:
             return whole_view(self.context, index)
-        return close_view(self.context, index, window_around(self.context, box, MARGIN), self.context.settings.zoom)
+        side = self.context.settings.still_zoom if self.context.background else self.context.settings.zoom
+        return close_view(self.context, index, window_around(self.context, box, MARGIN), side)
 
     def remember(self, view: View, mask: Mask, certain: bool = False) -> Memory:
         logits = view.logits_of(mask)
@@ -75,6 +77,10 @@ class Follower:
             found, _ = self._recall(view, view.embedding.whole, memories)
         return found if found and found.mask.area else None
 
+    def _rests(self, mask: Mask, first: int, then: int) -> bool:
+        """Whether the pixels of a mask are the same in two pictures of a still camera."""
+        return bool(self.context.background) and self.context.difference(mask, first, then) < RESTING
+
     def _changed(self, index: int, mask: Mask) -> float:
         """The share of a mask that differs from the background, where there is one."""
         change = self.context.change(index)
@@ -102,13 +108,16 @@ class Follower:
         seed = candidates[start].mask
         changed = self._changed(start, seed)
         least_changed = changed / 2 if changed > IN_BACKGROUND else 0.0
-        seen, misses, memories = start, 0, list[tuple[Memory, int]]()
+        seen, outlined, misses, memories = start, start, 0, list[tuple[Memory, int]]()
         for key in keys:
             last = candidates[seen].mask
             if misses >= (1 if context.at_edge(last.box) else MOST_MISSES):
                 return
             if context.bursts[key] != context.bursts[start] or gives_up():
                 return
+            if self._rests(last, outlined, key) and not self._is_gone(key, last, least_changed):
+                candidates[key], seen, misses = candidates[seen], key, 0
+                continue
             misses += 1
             expected = last.shifted(velocity_at(self.tracklet, seen) * (key - seen)) if self.zooms else last
             if self.zooms and self._is_gone(key, expected, least_changed):
@@ -127,7 +136,7 @@ class Follower:
                 continue
             has_grown = found.mask.area > 2 * seed.area  # then onto more of the object, which has changed
             if not self._is_gone(key, found.mask, max(least_changed, 0.5 * has_grown)):
-                candidates[key], seen, misses = found, key, 0
+                candidates[key], seen, outlined, misses = found, key, key, 0
                 memories = [memories[0], (self.remember(view, found.mask), 0)]
             elif self._meets_itself(key, found.mask):
                 candidates[key] = found

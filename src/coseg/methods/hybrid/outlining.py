@@ -15,6 +15,7 @@ from coseg.vision.masks import CERTAIN, Mask, box_ious
 from coseg.vision.regions import Box, box_of, dilate, grow, within
 
 MARGIN = 0.15  # around a box, as a share of its size
+LOWEST = 224  # pixels, to which a mosaic with empty rows is cut
 REACH = 0.45  # the widest gap within one object, as a share of its size
 
 
@@ -36,8 +37,8 @@ class View:
         """SAM's masks for a prompt within the window. A mosaic is decoded whole, since a tile alone decodes badly."""
         if self.tile is None:
             return list(ask(networks, self.embedding, prompt))
-        (left, top, _, _), side, whole = self.tile, self.cells[0], self.embedding.fine.shape[2]
-        moved = [((left + x * side) / whole, (top + y * side) / whole, label) for x, y, label in prompt]
+        (left, top, _, _), side, (rows, columns) = self.tile, self.cells[0], self.embedding.fine.shape[2:]
+        moved = [((left + x * side) / columns, (top + y * side) / rows, label) for x, y, label in prompt]
         own = (Proposal(each.logits[within(self.tile)], each.quality) for each in ask(networks, self.embedding, moved))
         return [each for each in own if each.area >= SMALLEST]
 
@@ -91,7 +92,7 @@ def tiled_views(context: Context, windows: Sequence[tuple[int, Box]]) -> Iterato
 
     That is cheaper than a pass each, and also better than a small input each, which SAM was not trained on.
     """
-    canvas, sizes = context.settings.canvas, [size_of(window) * context.scale for _, window in windows]
+    canvas, sizes = context.canvas, [size_of(window) * context.scale for _, window in windows]
     waiting = sorted(range(len(windows)), key=lambda place: -sizes[place])
     while waiting:
         fitting = np.clip(canvas // (context.settings.magnification * sizes[waiting[0]]), 2, 4)
@@ -102,7 +103,8 @@ def tiled_views(context: Context, windows: Sequence[tuple[int, Box]]) -> Iterato
         mosaic = np.zeros((canvas, canvas, 3), np.uint8)
         for place, (x, y) in zip(places, corners, strict=True):
             mosaic[y : y + side, x : x + side] = context.crop(*windows[place], (side, side))
-        (embedding,) = context.networks.embed([mosaic], (canvas, canvas))
+        height = min(canvas, max(LOWEST, -(-(corners[-1][1] + side) // 32) * 32))
+        (embedding,) = context.networks.embed([mosaic[:height]], (canvas, height))
         for place, (x, y) in zip(places, corners, strict=True):
             yield place, View(windows[place][1], embedding, (x // 4, y // 4, (x + side) // 4, (y + side) // 4))
 
@@ -122,7 +124,7 @@ def _outline(context: Context, view: View, candidate: Candidate) -> Candidate | 
 def outline_closely(context: Context, index: int, candidate: Candidate) -> Candidate | None:
     """In a pass of its own."""
     window = window_around(context, candidate.box or candidate.mask.box, MARGIN)
-    return _outline(context, close_view(context, index, window, context.settings.canvas), candidate)
+    return _outline(context, close_view(context, index, window, context.canvas), candidate)
 
 
 def outline_boxes(context: Context, boxes: Sequence[tuple[int, Candidate]]) -> list[Candidate | None]:

@@ -166,7 +166,7 @@ def _guessed(context: Context, own: Patches, guess: Guess) -> Guessed:
     mask = np.any([np.zeros(evidence.shape, bool), *(each.mask for each in _fullest(context, evidence))], axis=0)
     members = (patches @ unit(own.kinds).T).argmax(-1).ravel()
     shares = np.bincount(members, resample(mask, patches.shape).ravel(), KINDS) / np.maximum(own.counts, 1)
-    picture = context.crop(0, context.whole, (context.settings.canvas,) * 2)
+    picture = context.crop(0, context.whole, (context.canvas,) * 2)
     counts = colour_counts(picture, resample(mask, picture.shape) > 0.5)
     return Guessed(shares, np.minimum(counts, 2**16 - 1).astype(np.uint16))
 

@@ -19,10 +19,11 @@ class Settings:
     # What the networks are given.
     keyframe_seconds: float = 0.29
     longest_stride: int = 16  # pictures between keyframes
-    detector_side: int = 480
+    detector_sides: tuple[int, int] = (480, 576)  # within which the shorter side is the picture's own
     patches: int = 700  # of DINOv2 on a whole picture
     canvas: int = 448  # SAM's input for a whole picture
     zoom: int = 288  # for a small object that is followed
+    still_zoom: int = 224  # the same before a still camera, where change corrects its edges
     magnification: float = 1.1  # of a crop in a mosaic, at least
     views: int = 4  # in which an object is embedded
     flow_side: int = 192  # of the window in which a mask is propagated
@@ -51,7 +52,14 @@ class Settings:
 BALANCED = Settings()
 QUALITIES = {
     "fast": replace(
-        BALANCED, keyframe_seconds=0.42, detector_side=384, patches=448, canvas=320, zoom=224, views=2, flow_side=128
+        BALANCED,
+        keyframe_seconds=0.42,
+        detector_sides=(320, 480),
+        patches=448,
+        canvas=320,
+        zoom=224,
+        views=2,
+        flow_side=128,
     ),
     "balanced": BALANCED,
     "best": replace(BALANCED, keyframe_seconds=0.15, magnification=2.0, views=8, flow_side=320),

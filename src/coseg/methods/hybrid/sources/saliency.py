@@ -61,7 +61,7 @@ def _seed(context: Context, index: int, blob: Array, evidence: Array, covered: A
 
 def salient_around(context: Context, index: int, mask: Mask) -> Mask | None:
     """SAM's mask for the evidence that a known mask lies in."""
-    shape = (context.settings.canvas // 4,) * 2
+    shape = (context.canvas // 4,) * 2
     evidence, inside = resample(context.cues[index].evidence, shape), context.cells([mask], shape)
     if not inside.any():
         return None
@@ -83,7 +83,7 @@ def explain(
     context: Context, found: Sequence[Tracklet], evidence: Mapping[int, Array], source: Source
 ) -> Iterator[Tracklet]:
     """Tracklets for maps of evidence in some keyframes, the best seed first, until what is left is weak."""
-    shape = (context.settings.canvas // 4,) * 2
+    shape = (context.canvas // 4,) * 2
     maps = {index: resample(each, shape) for index, each in evidence.items()}
     peak = float(np.median([np.sort(each, axis=None)[-3] for each in evidence.values()]))
     least = max(1.2 * context.settings.least_evidence, min(peak, 0.8) / 2)
