@@ -45,10 +45,10 @@ def assert_each_has_its_track(result, name, shown, least=0.7):
     assert min(iou(instances == track, shown == number) for track, number in zip(tracks, numbers, strict=True)) > least
 
 
-def side_by_side(frames):
-    """Apart at first, and touching from the thirtieth frame to the end."""
+def side_by_side(frames, meeting=30):
+    """Apart at first, and touching from the frame `meeting` to the end."""
     first = line((20, 100), (300, 140), frames)
-    return [first, first + np.interp(np.arange(frames), [0, 10, 30], [50, 50, 8])[:, None] * (0, 1)]
+    return [first, first + np.interp(np.arange(frames), [0, meeting - 20, meeting], [50, 50, 8])[:, None] * (0, 1)]
 
 
 def resting():
@@ -86,6 +86,7 @@ def shaken():
 SCENES = {
     "crossing": lambda: arena([line((20, 40), (300, 200), 48), line((20, 200), (300, 40), 48)]),
     "contact through a chunk": lambda: arena(side_by_side(120)),
+    "contact just after a chunk's start": lambda: arena(side_by_side(120, meeting=63)),
     "rest": lambda: arena(resting()),
     "shadow": shadowed,
     "change of light": relit,

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from coseg.errors import InputError
 from coseg.files import Array
 from coseg.media.capture import capture_time, iso_times, seconds_of
 from coseg.media.images import UNREADABLE, count_images, raw_images, to_picture
-from coseg.media.source import FRAME, Scan, Source, fit
+from coseg.media.source import FRAME, Scan, Source
 from coseg.media.tone import FULL_RANGE, brightest
 from coseg.media.video import Decoder, is_deep, open_video
 from coseg.media.watchdog import watched
@@ -21,6 +21,7 @@ from coseg.media.watchdog import watched
 IMAGE_RATE = 24.0  # frames a second for sources that carry no times
 THUMBNAIL, BINNING = 128, 6  # pixels, or this many times smaller if that is more: noise goes, small objects stay
 VISIBLE_CHANGE = 12  # levels of 255, in any one thumbnail pixel
+WATCHED = 10  # frames for which the watchdog is set once, since setting it starts a thread
 MOST_THREADS = 8  # that decode one video, each holding frames of its own
 CUT_LEVELS = 10.0  # a cut changes most of the picture by this much ...
 CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
@@ -36,17 +37,17 @@ class Changes:
 
     def add(self, thumbnail: Array) -> bool:
         """Take the next thumbnail; say whether it differs visibly from the last one that did."""
-        coarse = cv2.resize(thumbnail, (16, 16), interpolation=cv2.INTER_AREA)
-        self.jumps.append(0.0 if self.previous is None else _jump(coarse, self.previous))
-        self.previous = coarse
         reference = self.reference
         changed = (
             reference is None
             or reference.shape != thumbnail.shape
             or cv2.norm(reference, thumbnail, cv2.NORM_INF) > VISIBLE_CHANGE
         )
+        self.jumps.append(0.0)
         if changed:
-            self.reference = thumbnail
+            coarse = cv2.resize(thumbnail, (16, 16), interpolation=cv2.INTER_AREA)
+            self.jumps[-1] = 0.0 if self.previous is None else _jump(coarse, self.previous)
+            self.reference, self.previous = thumbnail, coarse
         return bool(changed)
 
     def mark_cuts(self, frames: Array) -> None:
@@ -85,7 +86,8 @@ def scan(source: Source, end: float | None = None) -> Scan:
 def _scan_video(source: Source, end: float | None, threads: int) -> Scan:
     changes, stamps, white = Changes(), array("q"), _video_white_level(source)
     with open_video(source.path, threads) as decoder:
-        frames = np.fromiter(watched(_video_rows(decoder, white, changes, stamps, end)), FRAME)
+        rows = _video_rows(decoder, white, changes, stamps, end)
+        frames = np.fromiter(chain.from_iterable(watched(iter(lambda: list(islice(rows, WATCHED)), []))), FRAME)
         if not len(frames):
             raise InputError("no frame could be decoded (corrupt, or over 8192x8192 pixels); convert it to H.264")
         whole = end is None or frames["time"][-1] < end
@@ -117,9 +119,7 @@ def _video_rows(
         if position and frame.key_frame and isinstance(frame.opaque, list):
             key = (position, frame.opaque[0], frame.opaque[1])
         size = decoder.displayed_size(frame)
-        thumbnail = decoder.rgb(
-            frame, white, fit((frame.width, frame.height), _thumbnail_side(frame.width, frame.height))
-        )
+        thumbnail = decoder.thumbnail(frame, white, _thumbnail_side(frame.width, frame.height))
         yield position, position, round(time, 6), *size, *key, changes.add(thumbnail), False, None
         if end is not None and time >= end:
             return

@@ -13,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 
 from coseg.errors import InputError
 from coseg.files import Array
+from coseg.media.planes import is_untagged_hd, reduced
 from coseg.media.source import MAX_PIXELS, Size, Source, check_size, fit
 from coseg.media.tone import HDR_TRANSFERS, to_eight_bits, tone_map
 
@@ -21,7 +22,6 @@ CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,gif,apng,flv,asf,ogg,mxf,dv,nut,ivf,h264,hevc,m4v,mjpeg,yuv4mpegpipe,"
     "rm,wtv,swf,dhav,cine,ser,obu,av1,vvc"
 )
-BT709, UNTAGGED = 1, 2  # colour matrices, in ITU-T H.273
 OPEN_OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
 
 
@@ -32,7 +32,6 @@ class Decoder:
     container: InputContainer
     stream: av.VideoStream
     damage: str = ""
-    scaler: VideoReformatter = field(default_factory=VideoReformatter)
     reformatter: VideoReformatter = field(default_factory=VideoReformatter)
 
     def frames(self, from_byte: int = -1) -> Iterator[av.VideoFrame]:
@@ -84,18 +83,15 @@ class Decoder:
             pixels = _deinterlaced(self.rgb(frame, white, (frame.width, frame.height)))
             pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         else:
-            pixels = self.rgb(self._reduced(frame, size), white, size)
+            pixels = self.rgb(reduced(frame, size, "yuv420p"), white, size)
         if transposed:
             pixels = cv2.transpose(pixels)
         return np.ascontiguousarray(pixels[:: -1 if upside_down else 1, :: -1 if mirrored else 1])
 
-    def _reduced(self, frame: av.VideoFrame, size: Size) -> av.VideoFrame:
-        """Scaling the planes and then converting them takes a third of the time of doing both at once."""
-        if frame.format.name != "yuv420p" or size[0] >= frame.width:
-            return frame
-        reduced = self.scaler.reformat(frame, *size, interpolation="AREA", threads=1)
-        reduced.colorspace = BT709 if _is_untagged_hd(frame) else frame.colorspace
-        return reduced
+    def thumbnail(self, frame: av.VideoFrame, white: float, longest: int) -> Array:
+        """The stored frame as uint8 RGB, with no side over `longest`."""
+        size = fit((frame.width, frame.height), longest)
+        return self.rgb(reduced(frame, size, "yuv444p"), white, size)
 
     def rgb(self, frame: av.VideoFrame, white: float, size: Size) -> Array:
         """The stored frame at `size`, as uint8 RGB. `white` is the value that a 16-bit frame is scaled by."""
@@ -106,15 +102,10 @@ class Decoder:
         return self.convert(frame, size, "rgb24")
 
     def convert(self, frame: av.VideoFrame, size: Size, layout: str) -> Array:
-        matrix = "ITU709" if _is_untagged_hd(frame) else None
+        matrix = "ITU709" if is_untagged_hd(frame) else None
         return self.reformatter.reformat(
             frame, *size, layout, src_colorspace=matrix, interpolation="AREA", threads=1
         ).to_ndarray()
-
-
-def _is_untagged_hd(frame: av.VideoFrame) -> bool:
-    """Players take that for BT.709, where FFmpeg's converter takes anything untagged for BT.601."""
-    return frame.colorspace == UNTAGGED and (frame.width >= 1280 or frame.height > 576)
 
 
 def is_deep(frame: av.VideoFrame) -> bool:

@@ -21,7 +21,7 @@ from coseg.result.runs import Runs
 from coseg.result.snapshot import PerFrame
 from coseg.vision.regions import enlarge_labels
 
-SCAN_VERSION = 2
+SCAN_VERSION = 3
 DETAIL = "detail."
 
 

@@ -102,7 +102,9 @@ class Context:
 
     def detections(self, index: int) -> Detections:
         if index not in self._detections:
-            side = np.clip(min(self.clip.shape), *self.settings.detector_sides)
+            least, most = self.settings.detector_sides
+            narrowing = min(1.0, 4 / 3 * min(self.shape) / max(self.shape)) ** 0.5  # a wide picture costs no more
+            side = max(least, min(*self.clip.shape, most * narrowing))
             self._detections[index] = self.networks.detect(self.pictures[index], min(int(side), self._largest))
         return self._detections[index]
 

@@ -15,12 +15,13 @@ from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.following import complete
 from coseg.methods.hybrid.outlining import outline_closely
 from coseg.methods.hybrid.settings import Settings
+from coseg.methods.hybrid.sources.change import find_blobs
 from coseg.methods.hybrid.storing import outline_mask
 from coseg.methods.hybrid.tracker import split_off
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, masks_in, size_of
 from coseg.methods.hybrid.tracks import FIRST, LAST, Member, join_tracklets
 from coseg.methods.records import unpack
-from coseg.vision.masks import Mask
+from coseg.vision.masks import Mask, touches, union
 
 FADING = 0.999  # so that the tracklet that began it stays the best of its track
 UNCHANGED = 10.0  # levels by which a resting object's pixels differ on average
@@ -70,18 +71,48 @@ def _is_resting(member: Member, end: int) -> bool:
     return bool(np.linalg.norm(member.table.velocities[member.row, end]) < 0.01 * size_of(member.box(end)))
 
 
+def _away_from(context: Context, start: int) -> range:
+    return range(start, -1, -1) if start else range(len(context.pictures))
+
+
+def _shared_blobs(context: Context, host: Tracklet, start: int, mask: Mask) -> dict[int, Candidate]:
+    """The host's blobs, even where SAM has outlined them, with a newcomer's own until it runs into them.
+
+    Nothing, if it never does. A newcomer is soon lost that way, since the tracker has not seen it alone for long.
+    """
+    if host.dense and mask.share_inside(masks_in([host], start)) > 0.5:
+        return host.candidates
+    if host.source != Source.CHANGE or context.background is None:
+        return {}
+    everything, shared, has_joined = find_blobs(context, context.background, []), {}, False
+    for index in _away_from(context, start):
+        blobs, near = [each.mask for each in everything[index]], host.masks_near(index, context.settings.longest_stride)
+        hosts = [blob for blob in blobs if blob.share_inside(near) > 0.25]
+        if not has_joined:
+            own = [blob for blob in blobs if mask.overlap(blob) > 0.25 * mask.area]
+            if not own or not hosts:
+                return {}
+            has_joined, mask = any(blob in hosts for blob in own), union(own)
+            hosts.append(mask)
+        if hosts:
+            shared[index] = Candidate(union(hosts))
+    return shared if has_joined else {}
+
+
 def _split_off(context: Context, host: Tracklet, start: int, mask: Mask) -> Tracklet | None:
     """Take an individual out of a blob that it shares with another, from the picture in which its mask is known."""
-    blob = host.candidates[start].mask
+    blobs = _shared_blobs(context, host, start, mask)
+    if not blobs:
+        return None
+    blob = blobs[start].mask
     inside = mask.pixels_in(blob.box)
     parts = [Mask.of(blob.pixels & side, *blob.box[:2]) for side in (inside, ~inside)]
     if min(part.area for part in parts) < 0.2 * blob.area:
         return None
-    away = range(start - 1, -1, -1) if start else range(1, len(context.pictures))
-    own = split_off(host.candidates, start, parts, away, context.bursts)
+    own = split_off(blobs, start, parts, _away_from(context, start)[1:], context.bursts)
     if not own:
         return None
-    host.candidates[start] = Candidate(parts[1])
+    host.candidates, host.dense = blobs | {start: Candidate(parts[1])}, True
     return replace(host, candidates=own | {start: Candidate(parts[0])}, appearance=None)
 
 
@@ -95,21 +126,31 @@ def _at_rest(context: Context, start: int, mask: Mask) -> dict[int, Candidate]:
     return candidates
 
 
+def _followed(
+    context: Context, found: Sequence[Tracklet], start: int, mask: Mask, score: float, resting: bool
+) -> Tracklet | None:
+    if context.background and resting:
+        return Tracklet(Source.EXEMPLAR, _at_rest(context, start, mask), True, score)
+    seed = outline_closely(context, start, Candidate(mask))
+    if seed is None or seed.mask.iou(mask) <= 0.5:
+        return None
+    tracklet = Tracklet(Source.EXEMPLAR, {start: seed}, False, score)
+    complete(context, tracklet, found)
+    return tracklet
+
+
 def continued(context: Context, tracklets: Sequence[Tracklet], request: Continuations) -> list[Tracklet]:
     """The tracklets that answer a request. One of `tracklets` may lose pixels to them."""
     found = [each for each in tracklets if each.score >= context.settings.accepted]
     known = len(found)
     for end, box, outline, score, resting in zip(*vars(request).values(), strict=True):
         start, mask = int(end) * (len(context.pictures) - 1), outline_mask(box, outline)
-        hosts = [each for each in found if mask.share_inside(masks_in([each], start)) > 0.5]
-        tracklet = None
-        if hosts:
-            tracklet = _split_off(context, hosts[0], start, mask) if hosts[0].dense else None
-        elif context.background and resting:
-            tracklet = Tracklet(Source.EXEMPLAR, _at_rest(context, start, mask), True, FADING * float(score))
-        elif (seed := outline_closely(context, start, Candidate(mask))) and seed.mask.iou(mask) > 0.5:
-            tracklet = Tracklet(Source.EXEMPLAR, {start: seed}, False, FADING * float(score))
-            complete(context, tracklet, found)
+        shares = {each: mask.share_inside(masks_in([each], start)) for each in found if start in each.candidates}
+        near = [each for each in shares if touches(mask, each.candidates[start].mask, round(size_of(mask.box) / 2))]
+        host = max(near, key=shares.__getitem__, default=None)
+        tracklet = _split_off(context, host, start, mask) if host else None
+        if tracklet is None and max(shares.values(), default=0) <= 0.5:
+            tracklet = _followed(context, found, start, mask, FADING * float(score), resting)
         if tracklet and len(tracklet.candidates) > 1:
             found.append(tracklet)
     return found[known:]

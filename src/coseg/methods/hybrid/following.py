@@ -74,7 +74,8 @@ class Follower:
         found, spills = self._recall(view, tokens, memories)
         # A wider search for what has just left the picture would find a look-alike.
         if tokens != view.embedding.whole and (spills if found else not self.context.at_edge(last.box)):
-            found, _ = self._recall(view, view.embedding.whole, memories)
+            wider, _ = self._recall(view, view.embedding.whole, memories)
+            found = found if found and wider and not wider.mask.overlap(found.mask) else wider
         return found if found and found.mask.area else None
 
     def _rests(self, mask: Mask, first: int, then: int) -> bool:

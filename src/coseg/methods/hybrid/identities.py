@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from coseg.methods.hybrid.settings import Settings
+from coseg.methods.hybrid.tracker import cheapest_pairs
 from coseg.methods.hybrid.tracks import FIRST, LAST, LONGEST_OVERLAP, Track, link_cost
 from coseg.vision.vectors import unit
 
@@ -69,7 +69,7 @@ def limit(tracks: Sequence[Track], count: int) -> list[Track]:
         batch, waiting = waiting[:together], waiting[together:]
         costs = np.array([[_cost(known, track) for known in individuals] for track in batch]).reshape(len(batch), -1)
         newcomers = np.full((len(batch), count - len(individuals)), NEWCOMER)
-        rows, columns = linear_sum_assignment(costs := np.hstack([costs, newcomers]))
+        rows, columns = cheapest_pairs(costs := np.hstack([costs, newcomers]))
         known = len(individuals)
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
             if column >= known:

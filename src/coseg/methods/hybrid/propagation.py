@@ -82,13 +82,14 @@ def _between(context: Context, tracklet: Tracklet, first: int, last: int) -> Ite
     size = fit((home[2] - home[0], home[3] - home[1]), context.settings.flow_side)
     smalls = [cut(context.pictures[first + step], window, size) for step, window in enumerate(windows)]
     greys, chains, counts = [grey(small) for small in smalls], [], []
+    glides = context.settings.gliding and context.background and len(ends) == 2
     for index, mask in ends.items():
         logits = _logits(context, mask, windows[index - first])
         counts.append(colour_counts(cut(context.pictures[index], windows[index - first]), logits > 0))
         order, start = slice(None, None, 1 if index == first else -1), resample(logits, size[::-1])
         # With one end only, its colours are moved too, to tell when the object has gone.
         start = start if len(ends) == 2 else np.dstack([start, smalls[index - first]])
-        chains.append(propagated(greys[order][:-1], start)[order])
+        chains.append([start] * (last - first - 1) if glides else propagated(greys[order][:-1], start)[order])
     odds = colour_odds(np.sum(counts, axis=0))
     for step, moved in enumerate(zip(*chains, strict=True), 1):
         if len(moved) == 2:

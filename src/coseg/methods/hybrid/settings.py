@@ -26,6 +26,7 @@ class Settings:
     still_zoom: int = 224  # the same before a still camera, where change corrects its edges
     magnification: float = 1.1  # of a crop in a mosaic, at least
     views: int = 4  # in which an object is embedded
+    gliding: bool = False  # before a still camera, masks move straight between keyframes, without optical flow
     flow_side: int = 192  # of the window in which a mask is propagated
 
     # Candidates and tracklets.
@@ -59,6 +60,7 @@ QUALITIES = {
         canvas=320,
         zoom=224,
         views=2,
+        gliding=True,
         flow_side=128,
     ),
     "balanced": BALANCED,

@@ -6,7 +6,6 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from coseg.files import Array
 from coseg.methods.hybrid.contact import Ellipse, split
@@ -82,13 +81,21 @@ def _costs(courses: Sequence[Course], candidates: Sequence[Candidate], index: in
     return np.asarray(costs)
 
 
+def cheapest_pairs(costs: Array) -> tuple[Array, Array]:
+    """The rows and columns of the Hungarian method."""
+    from scipy.optimize import linear_sum_assignment  # a third of a second, which only workers need spend
+
+    rows, columns = linear_sum_assignment(costs)
+    return rows, columns
+
+
 def _assign(courses: Sequence[Course], candidates: Sequence[Candidate], index: int, step: int) -> dict[int, Course]:
     if not courses or not candidates:
         return {}
     costs = _costs(courses, candidates, index, step)
     # A speck that was seen once must not take an individual's candidate.
     costs += np.array([0.0 if course.clear >= CLEAR_PICTURES else 0.5 for course in courses])[:, None]
-    rows, columns = linear_sum_assignment(np.minimum(costs, GATE))
+    rows, columns = cheapest_pairs(np.minimum(costs, GATE))
     return {int(c): courses[r] for r, c in zip(rows, columns, strict=True) if costs[r, c] < GATE}
 
 

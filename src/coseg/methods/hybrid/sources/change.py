@@ -33,7 +33,7 @@ def _shortest(context: Context) -> int:
     return min(SHORTEST, len(context.pictures) // len(context.keys))
 
 
-def _blobs(context: Context, background: Background, found: Sequence[Tracklet]) -> dict[int, list[Candidate]]:
+def find_blobs(context: Context, background: Background, found: Sequence[Tracklet]) -> dict[int, list[Candidate]]:
     blobs, indices = {}, range(len(context.pictures))
     every = _shortest(context)
     for index, picture in zip(indices, context.originals(indices), strict=True):
@@ -104,6 +104,6 @@ def track_blobs(context: Context, blobs: dict[int, list[Candidate]]) -> list[Tra
 
 def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     if context.background:
-        tracklets = track_blobs(context, _blobs(context, context.background, found))
+        tracklets = track_blobs(context, find_blobs(context, context.background, found))
         lasting = [each for each in tracklets if len(each.candidates) >= _shortest(context)]
         yield from sorted(lasting, key=lambda tracklet: -tracklet.area * len(tracklet.candidates))
