@@ -23,7 +23,6 @@ Arrays = dict[str, Array]
 MAX_NAME_BYTES = 180  # leaves room for frame numbers within the usual 255-byte limit
 WINDOWS = sys.platform == "win32"
 WINDOWS_LENGTH = 120  # a folder and a name of this length each stay within Windows' 260 characters
-WINDOWS_DEVICES = re.compile(r"(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 PATIENCE = 5.0  # seconds for which a file that is in use is waited for
 
 
@@ -106,5 +105,5 @@ def safe_name(text: str) -> str:
     name = name.encode()[-(WINDOWS_LENGTH if WINDOWS else MAX_NAME_BYTES) :].decode(errors="ignore")
     if WINDOWS:
         name = re.sub(r'[<>:"|?*]|[. ]$', "_", name)
-        name = f"_{name}" if WINDOWS_DEVICES.match(name) else name
+        name = f"_{name}" if ntpath.isreserved(name) else name
     return name if name.strip(".") else f"_{name}"

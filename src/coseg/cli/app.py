@@ -37,7 +37,7 @@ app = typer.Typer(
 app.callback()(version_option)
 
 
-def _segmenting(job: Callable[..., "coseg.Result"], *arguments: Any, **options: Any) -> None:
+def _segmenting(job: Callable[..., coseg.Result], *arguments: Any, **options: Any) -> None:
     from coseg.cli import display
 
     with display.progress_bars() as progress:

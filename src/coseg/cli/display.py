@@ -74,7 +74,7 @@ def _some(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def show_changes(result: "Result") -> None:
+def show_changes(result: Result) -> None:
     """What a run did to a result that was there before it."""
     changes, folder = result.changes, shlex.quote(str(result.path))
     if not (changes.replaced or changes.kept or changes.missing):
@@ -89,7 +89,7 @@ def show_changes(result: "Result") -> None:
         say(f"`coseg edit {folder} --undo` takes this run back.")
 
 
-def show_suggestions(result: "Result") -> None:
+def show_suggestions(result: Result) -> None:
     folder = shlex.quote(str(result.path))
     moving = Counter(each.video for each in result.suggestions if each.kind == "movement")
     if moving:
@@ -101,7 +101,7 @@ def show_suggestions(result: "Result") -> None:
         complain(f"`coseg suggestions {folder}` shows them; `coseg edit {folder} --accept ID|all` makes them tracks")
 
 
-def show_classes(result: "Result") -> None:
+def show_classes(result: Result) -> None:
     members = defaultdict(list)
     for track in result.tracks:
         members[result.record.classes[track.class_id]].append(track)

@@ -97,10 +97,10 @@ def edit(
         raise typer.Exit(PARTLY_DONE)
 
 
-def _apply(result: "coseg.Result", given: dict[str, list[tuple[str, ...]]]) -> list[tuple[str, int]]:
+def _apply(result: coseg.Result, given: dict[str, list[tuple[str, ...]]]) -> list[tuple[str, int]]:
     """Returns the tracks that were cut, each with its new part."""
 
-    def ids(text: str, every: Iterable["Track | Suggestion"]) -> list[int]:
+    def ids(text: str, every: Iterable[Track | Suggestion]) -> list[int]:
         return [entry.id for entry in every] if text == "all" else [int(part) for part in text.split(",")]
 
     def tracks(text: str) -> list[int]:

@@ -35,7 +35,7 @@ def evaluate(
         show_scores(scores)
 
 
-def show_scores(scores: "Scores") -> None:
+def show_scores(scores: Scores) -> None:
     from coseg.cli.display import say, table
 
     figures = scores.model_dump()

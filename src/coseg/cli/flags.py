@@ -2,16 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, get_origin
 
 import typer
 
 from coseg.options import Choices, Options, flag
 
-F = TypeVar("F", bound=Callable[..., None])
 
-
-def with_flags(choices: type[Choices], without: Collection[str] = ()) -> Callable[[F], F]:
+def with_flags[F: Callable[..., None]](choices: type[Choices], without: Collection[str] = ()) -> Callable[[F], F]:
     """Give a command that takes `**options` a flag for each. A flag that is not given arrives as None."""
 
     def decorate(command: F) -> F:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import supervision
 
 
-def as_detections(record: Record, boxes: Sequence[Box], tracks: Array) -> "supervision.Detections":
+def as_detections(record: Record, boxes: Sequence[Box], tracks: Array) -> supervision.Detections:
     """`tracks` is the frame's (H, W) image of track ids."""
     try:
         import supervision

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from coseg.result.edits import find_class
 from coseg.result.record import Track, Video
 from coseg.result.runs import Runs
 from coseg.result.snapshot import Snapshot, mask_names
-
-T = TypeVar("T")
 
 DATA_SETS = ("coco", "ytvis", "yolo", "cvat", "davis")
 FORMATS_OF = {
@@ -195,11 +192,11 @@ class Selection:
     def pictured(self, part: Part) -> Iterator[tuple[Frame, Array]]:
         return zip(self.frames(part), self.result.pictures(part.video.name, part.indices), strict=True)
 
-    def each(self, write: Callable[[Part, Path], T], folder: Path) -> Iterator[tuple[Part, T]]:
+    def each[T](self, write: Callable[[Part, Path], T], folder: Path) -> Iterator[tuple[Part, T]]:
         """Write the videos side by side."""
         return self._in_threads("Exporting", lambda part: write(part, folder))
 
-    def _in_threads(self, step: str, work: Callable[[Part], T]) -> Iterator[tuple[Part, T]]:
+    def _in_threads[T](self, step: str, work: Callable[[Part], T]) -> Iterator[tuple[Part, T]]:
         threads = ThreadPoolExecutor(THREADS)
         try:
             done, total = 0, sum(len(part.indices) for part in self.parts)

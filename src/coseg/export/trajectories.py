@@ -39,7 +39,7 @@ class Trajectory:
     gaps: int  # that are too long to bridge
 
     @classmethod
-    def of(cls, indices: Array, points: Array, clock: Clock, smoothing: float) -> "Trajectory":
+    def of(cls, indices: Array, points: Array, clock: Clock, smoothing: float) -> Trajectory:
         """`points` are (N, 2), one for each of the rising frame `indices`."""
         times = clock.times[indices]
         breaks = np.flatnonzero(np.diff(times) > clock.longest_bridge) + 1

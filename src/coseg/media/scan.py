@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from itertools import batched, chain, takewhile
 
 import cv2
 import numpy as np
@@ -31,7 +31,7 @@ CUT_RATIO = 3.0  # ... and by this many times as much as the frames around it do
 class Changes:
     """Follows how each frame's thumbnail differs from those before it."""
 
-    jumps: "array[float]" = field(default_factory=lambda: array("f"))
+    jumps: array[float] = field(default_factory=lambda: array("f"))
     previous: Array | None = None
     reference: Array | None = None
 
@@ -87,7 +87,7 @@ def _scan_video(source: Source, end: float | None, threads: int) -> Scan:
     changes, stamps, white = Changes(), array("q"), _video_white_level(source)
     with open_video(source.path, threads) as decoder:
         rows = _video_rows(decoder, white, changes, stamps, end)
-        frames = np.fromiter(chain.from_iterable(watched(iter(lambda: list(islice(rows, WATCHED)), []))), FRAME)
+        frames = np.fromiter(chain.from_iterable(watched(batched(rows, WATCHED, strict=False))), FRAME)
         if not len(frames):
             raise InputError("no frame could be decoded (corrupt, or over 8192x8192 pixels); convert it to H.264")
         whole = end is None or frames["time"][-1] < end
@@ -100,7 +100,7 @@ def _scan_video(source: Source, end: float | None, threads: int) -> Scan:
 
 
 def _video_rows(
-    decoder: Decoder, white: float, changes: Changes, stamps: "array[int]", end: float | None
+    decoder: Decoder, white: float, changes: Changes, stamps: array[int], end: float | None
 ) -> Iterator[tuple[float | None, ...]]:
     tick = float(decoder.stream.time_base or 0)
     step = 1 / float(decoder.stream.guessed_rate or IMAGE_RATE)

@@ -3,9 +3,6 @@
 import faulthandler
 import os
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 DEFAULT_PATIENCE = 60.0  # seconds for one frame
 _patience: float | None = None
@@ -17,7 +14,7 @@ def arm() -> None:
     _patience = float(os.environ.get("COSEG_DECODE_TIMEOUT", DEFAULT_PATIENCE))
 
 
-def watched(items: Iterable[T]) -> Iterator[T]:
+def watched[T](items: Iterable[T]) -> Iterator[T]:
     """Yield `items`, timing only the wait for each."""
     if _patience is None:
         yield from items

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from coseg.methods.base import Method
 
 
-def make_method(options: Options) -> "Method":
+def make_method(options: Options) -> Method:
     """Imports the chosen method alone, since the others' libraries are slow to load."""
     if options.method not in BUILT_IN:
         return load_method(options.method)(options)

@@ -45,7 +45,7 @@ class Analysis:
     summary: Arrays  # small, for `link`
     detail: Arrays  # for `render`
 
-    def adding(self, summary: Arrays, detail: Arrays | None = None) -> "Analysis":
+    def adding(self, summary: Arrays, detail: Arrays | None = None) -> Analysis:
         return Analysis(self.summary | summary, self.detail | (detail or {}))
 
 

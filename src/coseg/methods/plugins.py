@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 GROUP = "coseg.methods"
 
 
-def load_method(name: str) -> "type[Method]":
+def load_method(name: str) -> type[Method]:
     from coseg.methods.base import Method
 
     found = entry_points(group=GROUP)

@@ -1,7 +1,7 @@
 """Dataclasses as the plain arrays that are cached and sent to workers, and back."""
 
 from dataclasses import fields
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +10,8 @@ from coseg.files import Arrays
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-T = TypeVar("T", bound="DataclassInstance")
 
-
-def pack(*records: "DataclassInstance | None") -> Arrays:
+def pack(*records: DataclassInstance | None) -> Arrays:
     """Records of different types, whose fields are arrays or numbers."""
     return {
         f"{type(record).__name__}.{field.name}": np.asarray(getattr(record, field.name))
@@ -23,7 +21,7 @@ def pack(*records: "DataclassInstance | None") -> Arrays:
     }
 
 
-def unpack(kind: type[T], arrays: Arrays) -> T | None:
+def unpack[T: "DataclassInstance"](kind: type[T], arrays: Arrays) -> T | None:
     """The record of this `kind`, or None if there is none among `arrays`."""
     names = [f"{kind.__name__}.{field.name}" for field in fields(kind)]
     if names[0] not in arrays:
@@ -31,7 +29,7 @@ def unpack(kind: type[T], arrays: Arrays) -> T | None:
     return kind(*(arrays[name] if arrays[name].ndim else arrays[name].item() for name in names))
 
 
-def read(kind: type[T], arrays: Arrays) -> T:
+def read[T: "DataclassInstance"](kind: type[T], arrays: Arrays) -> T:
     """A record that is always there."""
     record = unpack(kind, arrays)
     if record is None:

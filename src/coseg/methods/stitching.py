@@ -1,12 +1,9 @@
 """Stitching tracklets or streams into chains, as across the frame that two chunks share."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
-
-T = TypeVar("T", bound=Hashable)
 
 
-def stitch(members: Sequence[T], links: Iterable[tuple[float, T, T]]) -> list[list[T]]:
+def stitch[T: Hashable](members: Sequence[T], links: Iterable[tuple[float, T, T]]) -> list[list[T]]:
     """Each member goes on as one other at most. A link is a cost, a member and a later one; the cheapest go first."""
     following: dict[T, T] = {}
     continued: set[T] = set()

@@ -25,18 +25,18 @@ class Affine:
     def matrix(self) -> Array:
         return self.weight.reshape(len(self.weight), -1)
 
-    def scaled(self, gain: Array) -> "Affine":
+    def scaled(self, gain: Array) -> Affine:
         """This layer with a gain for each output channel folded in."""
         return Affine((self.weight.T * gain).T, self.bias * gain)
 
-    def then(self, other: "Affine") -> "Affine":
+    def then(self, other: Affine) -> Affine:
         """This linear layer and `other` after it, as one."""
         return Affine(other.matrix @ self.matrix, other.matrix @ self.bias + other.bias)
 
-    def split(self, parts: int) -> list["Affine"]:
-        return list(map(Affine, np.split(self.weight, parts), np.split(self.bias, parts)))
+    def split(self, parts: int) -> list[Affine]:
+        return list(map(Affine, np.split(self.weight, parts), np.split(self.bias, parts), strict=False))
 
-    def unbiased(self) -> "Affine":
+    def unbiased(self) -> Affine:
         return Affine(self.weight, np.zeros_like(self.bias))
 
 

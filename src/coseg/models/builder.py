@@ -18,50 +18,50 @@ IR_VERSION = 9  # that of opset 20; onnx would write its newest, which an older 
 class Tensor:
     """A value in a graph."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
     step: float | None = None  # between its values, if they have been rounded to 8 bits
 
-    def op(self, kind: str, *others: "Operand | None", **attributes: Any) -> "Tensor":
+    def op(self, kind: str, *others: Operand | None, **attributes: Any) -> Tensor:
         """Apply the ONNX operator `kind`, with this tensor as its first input."""
         return self.graph.op(kind, self, *others, **attributes)
 
-    def __add__(self, other: "Operand") -> "Tensor":
+    def __add__(self, other: Operand) -> Tensor:
         return self.op("Add", other)
 
-    def __sub__(self, other: "Operand") -> "Tensor":
+    def __sub__(self, other: Operand) -> Tensor:
         return self.op("Sub", other)
 
-    def __mul__(self, other: "Operand") -> "Tensor":
+    def __mul__(self, other: Operand) -> Tensor:
         return self.op("Mul", other)
 
-    def __truediv__(self, other: "Operand") -> "Tensor":
+    def __truediv__(self, other: Operand) -> Tensor:
         return self.op("Div", other)
 
-    def __matmul__(self, other: "Operand") -> "Tensor":
+    def __matmul__(self, other: Operand) -> Tensor:
         return self.op("MatMul", other)
 
-    def reshape(self, *shape: "int | Tensor") -> "Tensor":
+    def reshape(self, *shape: int | Tensor) -> Tensor:
         """As in NumPy, but 0 keeps an axis's length."""
         return self.op("Reshape", self.graph.shape(*shape))
 
-    def transpose(self, *axes: int) -> "Tensor":
+    def transpose(self, *axes: int) -> Tensor:
         return self.op("Transpose", perm=axes)
 
-    def floats(self) -> "Tensor":
+    def floats(self) -> Tensor:
         return self.op("Cast", to=onnx.TensorProto.FLOAT)
 
-    def repeat(self, batch: "Tensor") -> "Tensor":
+    def repeat(self, batch: Tensor) -> Tensor:
         """(1, tokens, channels) as (batch, tokens, channels)."""
         return self.op("Expand", self.graph.shape(batch, 1, 1))
 
-    def length(self, axis: int) -> "Tensor":
+    def length(self, axis: int) -> Tensor:
         return self.op("Shape", start=axis, end=axis + 1)
 
-    def slice(self, axis: int, start: int, stop: int = 2**31) -> "Tensor":
+    def slice(self, axis: int, start: int, stop: int = 2**31) -> Tensor:
         return self.op("Slice", [start], [stop], [axis])
 
-    def take(self, indices: "Operand", axis: int) -> "Tensor":
+    def take(self, indices: Operand, axis: int) -> Tensor:
         return self.op("Gather", indices, axis=axis)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import batched
 from pathlib import Path
 
 import cv2
@@ -38,7 +39,7 @@ class Embedding:
     def whole(self) -> Window:
         return 0, 0, self.coarse.shape[3], self.coarse.shape[2]
 
-    def crop(self, window: Window) -> "Embedding":
+    def crop(self, window: Window) -> Embedding:
         levels = zip((self.fine, self.middle, self.coarse, self.placed), (4, 2, 1, 1), strict=True)
         left, top, right, bottom = window
         return Embedding(*(level[..., top * k : bottom * k, left * k : right * k] for level, k in levels))
@@ -90,8 +91,8 @@ class Networks:
         self.runtime = runtime
 
     def _each(self, name: str, pictures: Sequence[Array], size: tuple[int, int]) -> Iterator[list[Array]]:
-        for start in range(0, len(pictures), self.runtime.batch):
-            batch = np.stack([resize(picture, size) for picture in pictures[start : start + self.runtime.batch]])
+        for own in batched(pictures, self.runtime.batch, strict=False):
+            batch = np.stack([resize(picture, size) for picture in own])
             outputs = self.runtime.run(name, batch)
             yield from ([output[i : i + 1] for output in outputs] for i in range(len(batch)))
 
@@ -133,8 +134,7 @@ class Networks:
         answers: dict[int, Answer] = {}
         for length in {len(prompt) for prompt in prompts}:
             alike = [place for place, prompt in enumerate(prompts) if len(prompt) == length]
-            for start in range(0, len(alike), PROMPT_BATCH):
-                batch = alike[start : start + PROMPT_BATCH]
+            for batch in batched(alike, PROMPT_BATCH, strict=False):
                 points = np.array([prompts[place] for place in batch], np.float32)
                 outputs = self.runtime.run("decoder", *levels, points[..., :2], points[..., 2].astype(np.int64))
                 for place, logits, quality, presence in zip(batch, *outputs, strict=True):

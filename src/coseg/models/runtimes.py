@@ -62,7 +62,7 @@ def _try_device(device: str, models: Path) -> None:
         raise DeviceError(f"this ONNX Runtime has no {PROVIDERS[device]}; {remedy[device]}")
     for name, inputs in sample_inputs().items():
         found, expected = (Runtime(models, each, 0, int8=False).run(name, *inputs) for each in (device, "cpu"))
-        if not all(map(_agrees, found, expected)):
+        if not all(map(_agrees, found, expected, strict=False)):
             raise DeviceError(f"its trial of the {name} disagrees with the CPU's; update its driver")
 
 

@@ -20,7 +20,7 @@ class Weights:
     file: Any
     prefix: str = ""
 
-    def __truediv__(self, name: str | int) -> "Weights":
+    def __truediv__(self, name: str | int) -> Weights:
         return Weights(self.path, self.file, f"{self.prefix}{name}.")
 
     def __getitem__(self, name: str) -> Array:

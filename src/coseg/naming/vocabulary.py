@@ -27,7 +27,7 @@ class Vocabulary:
     labels: Table
 
     @classmethod
-    def read(cls) -> "Vocabulary":
+    def read(cls) -> Vocabulary:
         tables = tomllib.loads(EVERYDAY.read_text(encoding="utf-8"))
         return cls(**{title: {k: split_names(v) for k, v in table.items()} for title, table in tables.items()})
 

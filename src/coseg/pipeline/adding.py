@@ -46,7 +46,7 @@ def steps_for(result: Snapshot, models: Any, progress: Progress) -> Iterator[Ste
         yield Steps(result.path, method, workers, cache, progress)
 
 
-def make_search(options: Options, picture: Array, shape: tuple[int, int], seed: Mask) -> "Search":
+def make_search(options: Options, picture: Array, shape: tuple[int, int], seed: Mask) -> Search:
     from coseg.methods.hybrid.search import Search
 
     return Search(options, picture, shape, seed)
@@ -108,7 +108,7 @@ def add_object(
     return number
 
 
-def _class_like(result: Snapshot, search: "Search") -> int:
+def _class_like(result: Snapshot, search: Search) -> int:
     model = class_model(result)
     class_id = search.class_among(Known(model["class_ids"], model["sums"], model["counts"]))
     return class_id if class_id and result.record.classes[class_id].shown else 0

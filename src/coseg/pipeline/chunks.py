@@ -109,7 +109,7 @@ def plan_shots(fingerprint: str, frames: Array, chunks: Sequence[Chunk], photos:
     for first, after in pairwise([*opens, len(chunks)]):
         most = LONGEST_CHUNK if photos else SHOT_CHUNKS
         for part in np.array_split(np.arange(first, after), -(-(after - first) // most)):
-            own = [chunks[place] for place in part]
+            own = [chunks[place] for place in part.tolist()]
             shots += [_shot(fingerprint, frames[own[0].start : own[-1].start + len(own[-1].shown)], own[0])] * len(own)
     return shots
 

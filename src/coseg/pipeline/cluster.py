@@ -6,7 +6,7 @@ from typing import Any
 from coseg.errors import CosegError, InputError, UsageError
 from coseg.media import watchdog
 from coseg.pipeline.faults import logged
-from coseg.pipeline.worker import J, R, work
+from coseg.pipeline.worker import work
 from coseg.pipeline.workers import DIED
 
 
@@ -23,7 +23,7 @@ class ClusterWorkers:
         except (OSError, ValueError) as error:
             raise CosegError(f"no Dask scheduler answers at {scheduler}; start one, or check the address") from error
 
-    def map(self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
+    def map[J, R](self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
         from distributed import KilledWorker, as_completed
 
         places = {self.client.submit(_Call(task, job), key=None, pure=False): place for place, job in enumerate(jobs)}

@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 
 from coseg.errors import InputError
-from coseg.pipeline.worker import Fault, R
+from coseg.pipeline.worker import Fault
 
 
-def logged(outcome: R | InputError) -> R | InputError:
+def logged[R](outcome: R | InputError) -> R | InputError:
     """A worker's outcome. A fault is logged on this machine, and fails its input alone."""
     if not isinstance(outcome, Fault):
         return outcome

@@ -51,7 +51,7 @@ class Pointer:
         try:
             inside, outside = _places(points), _places(without)
             corners = None if box is None else tuple(np.reshape(box, 4).astype(float).tolist())
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UsageError("give points as [(x, y), ...] and a box as (left, top, right, bottom)") from None
         for x, y in (*inside, *outside):
             if not (0 <= x < size[0] and 0 <= y < size[1]):
@@ -89,7 +89,7 @@ def search_options(result: Snapshot, models: Any) -> Options:
     )
 
 
-def make_outliner(options: Options, picture: Array, shape: tuple[int, int]) -> "Outliner":
+def make_outliner(options: Options, picture: Array, shape: tuple[int, int]) -> Outliner:
     from coseg.methods.hybrid.prompting import Outliner
 
     return Outliner(options, picture, shape)
@@ -132,7 +132,7 @@ def clicked_track(result: Snapshot, pointer: Pointer) -> int:
     return tracks.pop() if len(tracks) == 1 and not (pointer.box or pointer.without) else 0
 
 
-def outlined(result: Snapshot, outliner: "Outliner", pointer: Pointer, track: int = 0) -> Mask:
+def outlined(result: Snapshot, outliner: Outliner, pointer: Pointer, track: int = 0) -> Mask:
     """The mask that clicks and a box mean, for a `track` or a new object. Its neighbours keep their pixels."""
     labels, points, box = result.instances[pointer.video][pointer.index], pointer.points, pointer.box
     if track and not points and not box and (labels == track).any():  # only what is not part of it was given

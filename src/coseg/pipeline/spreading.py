@@ -58,7 +58,7 @@ class Shot:
         return self._block((place - self.first + BLOCK // 2) // BLOCK)[place]
 
 
-def follow(*arguments: Any) -> Iterator["Candidate | None"]:
+def follow(*arguments: Any) -> Iterator[Candidate | None]:
     from coseg.methods.hybrid import mending
 
     return mending.follow(*arguments)
@@ -133,7 +133,7 @@ class Spread:
             elif len(waiting) == AGREEING:
                 return
 
-    def _found(self, places: Sequence[int]) -> Iterator["Candidate | None"]:
+    def _found(self, places: Sequence[int]) -> Iterator[Candidate | None]:
         shot, pointer = self.shot, self.shot.pointer
         indices = shot.bounds[places].tolist()
         interval = 1 / rate_of(shot.result.video(pointer.video))

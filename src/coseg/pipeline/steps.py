@@ -17,7 +17,6 @@ from coseg.pipeline import tasks
 from coseg.pipeline.cache import Cache
 from coseg.pipeline.chunks import Chunk, choose_frames, plan_chunks, plan_shots
 from coseg.pipeline.tasks import ChunkJob, RenderJob
-from coseg.pipeline.worker import J, R
 from coseg.pipeline.workers import Workers
 from coseg.result.folder import data_folder
 from coseg.result.layers import INDEX
@@ -69,7 +68,7 @@ class Steps:
             item.failed = True
             self.report(item.source.path, str(error))
 
-    def each(
+    def each[J, R](
         self, step: str, task: Callable[[J], R], work: dict[Item, list[J]], weigh: Callable[[J], int] = lambda job: 1
     ) -> dict[Item, list[R]]:
         """The outcomes of each input's jobs, in order. An input with a job that fails is left out."""

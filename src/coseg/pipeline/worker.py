@@ -6,33 +6,30 @@ import signal
 import threading
 import traceback
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from coseg.errors import CosegError, InputError
 from coseg.media import watchdog
-
-J = TypeVar("J")
-R = TypeVar("R")
 
 
 class Fault(InputError):
     """An error in coseg's own code. Its traceback is a note, which unlike a cause can be sent back from a worker."""
 
 
-def work(task: Callable[[J], R], job: J, threads: int) -> R | InputError:
+def work[J, R](task: Callable[[J], R], job: J, threads: int) -> R | InputError:
     import cv2
 
     cv2.setNumThreads(threads)  # the networks take their number from it
     return attempt(task, job)
 
 
-def attempt(task: Callable[[J], R], job: J) -> R | InputError:
+def attempt[J, R](task: Callable[[J], R], job: J) -> R | InputError:
     """A task's outcome. Only an error that would meet every input, such as a full disk, is raised."""
     try:
         return task(job)
     except InputError as error:
         return error
-    except (CosegError, OSError):
+    except CosegError, OSError:
         raise
     except Exception as error:
         fault = Fault(f"coseg failed on it ({type(error).__name__}: {error})")

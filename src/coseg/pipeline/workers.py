@@ -13,7 +13,7 @@ from loky.process_executor import TerminatedWorkerError
 from coseg.errors import CosegError, InputError
 from coseg.models import cards
 from coseg.pipeline.faults import logged
-from coseg.pipeline.worker import J, R, set_up, work
+from coseg.pipeline.worker import set_up, work
 from coseg.resources import usable_bytes, usable_cores
 
 WORKER_BYTES = 1.2e9
@@ -32,7 +32,7 @@ ENVIRONMENT = {
 
 
 class Workers(Protocol):
-    def map(self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
+    def map[J, R](self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
         """Each job's place and outcome, as they finish. Any error but an InputError is raised."""
 
     def close(self) -> None: ...
@@ -47,7 +47,7 @@ class Process:
         self.closed = False
         self.lock = threading.Lock()
 
-    def call(self, task: Callable[[J], R], job: J, threads: int) -> Any:
+    def call[J, R](self, task: Callable[[J], R], job: J, threads: int) -> Any:
         for _ in range(ATTEMPTS):
             try:
                 return self._submit(task, job, threads).result()
@@ -59,7 +59,7 @@ class Process:
         self.closed = True
         self._stop()
 
-    def _submit(self, task: Callable[[J], R], job: J, threads: int) -> Future[Any]:
+    def _submit[J, R](self, task: Callable[[J], R], job: J, threads: int) -> Future[Any]:
         with self.lock:
             if self.closed:
                 raise CosegError("the run was stopped")
@@ -93,7 +93,7 @@ class LocalWorkers:
         self.lifeline = multiprocessing.Pipe(duplex=False)
         self.processes = [Process(self.lifeline[0]) for _ in range(count or default_count(device))]
 
-    def map(self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
+    def map[J, R](self, task: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[int, R | InputError]]:
         busy = self.processes[: max(1, len(jobs))]
         idle: queue.SimpleQueue[Process] = queue.SimpleQueue()
         for process in busy:

@@ -27,7 +27,7 @@ BREAK = 10  # frames of a gap from which a path is not drawn across it
 
 
 @cache
-def templates() -> "Environment":
+def templates() -> Environment:
     from jinja2 import Environment, FileSystemLoader
 
     return Environment(loader=FileSystemLoader(WEB), autoescape=True, auto_reload=False)

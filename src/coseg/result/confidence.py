@@ -23,7 +23,7 @@ WORST_JUMP = 0.4
 BESIDE_GAP = (0.7, 0.85)  # the factors one and two frames from a gap
 
 
-def block_confidence(result: "Snapshot", name: str, block: int) -> Array:
+def block_confidence(result: Snapshot, name: str, block: int) -> Array:
     """A ROW for each track in each of a video's frames from `block * BLOCK` to the next block, in order."""
     video = result.video(name)
     margin = len(BESIDE_GAP)  # to see jumps and gaps at the block's ends
@@ -47,7 +47,7 @@ def block_confidence(result: "Snapshot", name: str, block: int) -> Array:
     return np.compress(rows["index"] // BLOCK == block, rows)
 
 
-def _measures(result: "Snapshot", name: str, spans: Array, start: int, stop: int) -> Array:
+def _measures(result: Snapshot, name: str, spans: Array, start: int, stop: int) -> Array:
     """The rows of `measure` for frames `start` to `stop`, in track ids, with 0 for a piece that is no track's."""
     base = result.video(name).layers[0]
     pieces = np.unique(spans[0])

@@ -196,10 +196,10 @@ class Record:
     model: str | None = None  # the key of the vocabulary and of the classes that `apply` handed down
     trace: dict[str, list[float]] = field(default_factory=dict)
 
-    def copy(self) -> "Record":
+    def copy(self) -> Record:
         return Record(**{name: copy(value) for name, value in vars(self).items()})
 
-    def differs_from(self, other: "Record") -> bool:
+    def differs_from(self, other: Record) -> bool:
         """In more than which PNG files are up to date."""
         return replace(self, stale={}) != replace(other, stale={})
 

@@ -31,7 +31,7 @@ class Runs:
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, image: Array) -> "Runs":
+    def of(cls, image: Array) -> Runs:
         flat = image.ravel()
         opens = np.empty(flat.size, bool)
         np.not_equal(flat[1:], flat[:-1], out=opens[1:])
@@ -40,13 +40,13 @@ class Runs:
         return cls(flat[starts], np.diff(starts, append=flat.size), (image.shape[0], image.shape[1]))
 
     @classmethod
-    def empty(cls, shape: tuple[int, int]) -> "Runs":
+    def empty(cls, shape: tuple[int, int]) -> Runs:
         return cls(np.zeros(shape[0], np.int32), np.full(shape[0], shape[1]), shape)
 
     def image(self) -> Array:
         return np.repeat(self.values, self.lengths).reshape(self.shape)
 
-    def through(self, table: Array) -> "Runs":
+    def through(self, table: Array) -> Runs:
         return Runs(table[self.values], self.lengths, self.shape)
 
     def extents(self) -> list[Extent]:

@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from coseg.result.folder import data_folder
 from coseg.result.layers import INDEX, read_stored, stored_runs
 from coseg.result.record import VOID, Record, Track, Video
 from coseg.result.runs import Runs
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Box:
     confidence: float  # in this frame
 
 
-class PerFrame(Sequence[T]):
+class PerFrame[T](Sequence[T]):
     """One item for each frame of a video, made when it is asked for."""
 
     def __init__(self, length: int, make: Callable[[int], T]) -> None:
@@ -102,7 +100,7 @@ class Snapshot:
         self.instances = self._per_frame(lambda name, index: self.runs(name, index).image())
         self.boxes = self._per_frame(self._boxes)
 
-    def _per_frame(self, make: Callable[[str, int], T]) -> Mapping[str, Sequence[T]]:
+    def _per_frame[T](self, make: Callable[[str, int], T]) -> Mapping[str, Sequence[T]]:
         return {video.name: PerFrame(len(video.frames), partial(make, video.name)) for video in self.videos}
 
     def video(self, name: str) -> Video:

@@ -62,7 +62,7 @@ class Easel:
         self._lock = threading.Lock()
         self._outliner = lru_cache(maxsize=4)(self._make_outliner)
 
-    def _make_outliner(self, name: str, key: str, index: int, shape: tuple[int, int]) -> "Outliner":
+    def _make_outliner(self, name: str, key: str, index: int, shape: tuple[int, int]) -> Outliner:
         self.result.check_source(self.result.video(name))
         prepare(self.options, quiet)
         (picture,) = self.result.pictures(name, [index], LONGEST)
@@ -70,7 +70,7 @@ class Easel:
         outliner.prepare()
         return outliner
 
-    def _outliner_for(self, result: Result, pointer: Pointer) -> "Outliner":
+    def _outliner_for(self, result: Result, pointer: Pointer) -> Outliner:
         with self._lock:
             self.result = result
             return self._outliner(

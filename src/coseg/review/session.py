@@ -180,7 +180,7 @@ class Session:
             if self._behind and not self._is_in_use():
                 try:
                     self._catch_up_a_little()
-                except (CosegError, OSError):  # the end of the review tries again, and tells
+                except CosegError, OSError:  # the end of the review tries again, and tells
                     self.note_use()
 
     def close(self) -> None:

@@ -89,7 +89,7 @@ class Background:
         smooth = self._smooth if expected is self.picture else _smoothed(expected)
         return Change(_difference(picture, smooth), warp(self.threshold, matrix, unseen), expected)
 
-    def reduced(self, size: tuple[int, int]) -> "Background":
+    def reduced(self, size: tuple[int, int]) -> Background:
         picture, threshold = (
             cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (self.picture, self.threshold)
         )

@@ -82,17 +82,17 @@ class Mask:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(logits, matrix, (shape[1], shape[0]), flags=flags, borderValue=-CERTAIN))
 
-    def overlap(self, other: "Mask") -> int:
+    def overlap(self, other: Mask) -> int:
         shared = intersection(self.box, other.box)
         if not shared:
             return 0
         return int(np.count_nonzero(self.pixels[within(relative(shared, self.box))] & other.pixels_in(shared)))
 
-    def iou(self, other: "Mask") -> float:
+    def iou(self, other: Mask) -> float:
         shared = self.overlap(other)
         return shared / max(1, self.area + other.area - shared)
 
-    def share_inside(self, others: Sequence["Mask"]) -> float:
+    def share_inside(self, others: Sequence[Mask]) -> float:
         """The share of this mask that any of `others` covers."""
         covered = np.zeros_like(self.pixels)
         for other in others:
@@ -100,7 +100,7 @@ class Mask:
                 covered |= other.pixels_in(self.box)
         return np.count_nonzero(covered & self.pixels) / max(1, self.area)
 
-    def shifted(self, offset: Array) -> "Mask":
+    def shifted(self, offset: Array) -> Mask:
         across, down = np.rint(offset).astype(int).tolist()
         left, top, right, bottom = self.window
         return Mask((left + across, top + down, right + across, bottom + down), self.logits)

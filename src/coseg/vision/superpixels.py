@@ -129,5 +129,5 @@ def consistent_superpixels(
         yield labels, ids[used]
         centres = centres[used]
         centres[:, 3:] += means(labels, flows[index])
-        lives = areas >= min(0.3 * spacing**2, areas.max())
+        lives = areas >= min(0.3 * spacing**2, float(areas.max()))
         centres, ids = centres[lives], ids[used][lives]

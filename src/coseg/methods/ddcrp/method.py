@@ -112,7 +112,7 @@ def _run(chain: Chain, sweeps: int) -> tuple[Array, dict[str, list[float]]]:
 def _renamed(sample: Array, final: Array) -> Array:
     """`sample` under the numbers that its classes have in `final`, or -1, since splits and merges renumber them."""
     (_, own), (numbers, theirs) = (np.unique(each, return_inverse=True) for each in (sample, final))
-    shared = histograms(own, theirs, own.max() + 1, len(numbers))
+    shared = histograms(own, theirs, int(own.max()) + 1, len(numbers))
     rows, columns = linear_sum_assignment(shared, maximize=True)
     names = np.full(len(shared), -1)
     names[rows] = numbers[columns]

@@ -37,7 +37,7 @@ class Continuations:
     scores: Array
     resting: Array
 
-    def joined(self, other: "Continuations | None") -> "Continuations":
+    def joined(self, other: Continuations | None) -> Continuations:
         if other is None:
             return self
         return Continuations(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))

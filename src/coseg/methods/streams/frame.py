@@ -89,7 +89,7 @@ class Frame:
         shared = (first * self.areas) @ second.T.astype(np.float32)
         return np.asarray(shared / np.maximum(np.add.outer(first @ self.areas, second @ self.areas) - shared, 1))
 
-    def warp(self, regions: Array, target: "Frame") -> Array:
+    def warp(self, regions: Array, target: Frame) -> Array:
         """The regions of `target` that have the same temporally consistent superpixels."""
         _, here, there = np.intersect1d(self.ids, target.ids, assume_unique=True, return_indices=True)
         warped = np.zeros((len(regions), len(target.ids)), bool)
