@@ -7,6 +7,7 @@ from pathlib import Path
 import field
 import hybrid
 import names
+import operations
 import papers
 import peers
 import review
@@ -21,7 +22,7 @@ TABLES = {
         *(field.field, field.counted, field.robustness, field.ablation),
         *(names.naming, names.naming_speed, names.finding, names.distances),
         *(papers.paper_speed, papers.papers, papers.experiments),
-        *(scale.linking, scale.length, scale.operations),
+        *(scale.linking, scale.length, scale.short_clips, operations.operations),
         *(review.settling, review.responding),
     )
 }

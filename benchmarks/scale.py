@@ -1,7 +1,6 @@
-"""Long videos, large frames, many videos, and everything that follows a run."""
+"""Long videos, large frames and many videos."""
 
 import resource
-import shutil
 import time
 from dataclasses import replace
 from itertools import count, cycle, islice
@@ -9,7 +8,6 @@ from itertools import count, cycle, islice
 import cv2
 import numpy as np
 from harness import command, table
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import adjusted_rand_score
 
 import coseg
@@ -23,7 +21,6 @@ from coseg.methods.hybrid.storing import Layout, Table, store
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet
 from coseg.methods.records import pack, read
 from coseg.options import Options
-from coseg.report.page import write_report
 from coseg.vision.masks import Mask
 from coseg.vision.vectors import unit
 
@@ -33,12 +30,6 @@ ACTOR = Actor("cat", (0.2, 0.4), (0.8, 0.6))
 
 def _size(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
-
-
-def _timed(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def _swarm():
@@ -104,45 +95,15 @@ def linking(bench, videos=10_000, each=10, classes=300):
     table("Linking", ("videos", "tracks", "seconds", "GB", "classes found/true", "adjusted Rand index"), [row])
 
 
-def _opening_time(result, videos):
-    """Of a report in which the result's videos are repeated."""
-    record = result.record.copy()
-    for number, video in zip(range(videos - len(result.videos)), cycle(result.videos)):
-        record.videos[f"copy {number}"] = video.model_copy(update={"name": f"copy {number}"})
-        for track in result.tracks_in[video.name]:
-            record.add_track(**dict(track) | {"video": f"copy {number}"})
-    write_report(coseg.Result(result.path, record))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        seconds = _timed(lambda: page.goto((result.path / "report.html").as_uri()))
-    write_report(result)
-    return seconds
+def short_clips(bench, counts=(100, 1000)):
+    """Two frames of 160 x 120 each."""
 
+    def row(clips):
+        folder, random = bench.fresh("short"), np.random.default_rng(0)
+        for number, start in enumerate(random.uniform(0.3, 0.7, (clips, 2))):
+            frames = stage("grass", [Actor("cat", tuple(start), tuple(start + 0.05))], 2, (160, 120))
+            write_video(folder / "in" / f"{number}.mp4", ((n / RATE, p) for n, (p, _) in enumerate(frames)), (160, 120))
+        cost = command("run", folder / "in", "-o", folder / "out")
+        return clips, f"{cost.seconds:.0f}", f"{cost.gigabytes:.2f}", len(coseg.load(folder / "out").tracks)
 
-def operations(bench):
-    def column(name):
-        times = {"run": bench.time(name)}
-        result = bench.run(name)
-        times["--help"] = command("--help")
-        times["edit --rename"] = command("edit", result.path, "--rename", "1=first")
-        times["edit --drop"] = command("edit", result.path, "--drop", "1")
-        for _ in range(2):
-            result.undo()
-        for kind in ("coco", "ytvis", "yolo", "cvat", "davis", "csv", "mot", "dlc", "tracks", "summary", "video"):
-            times[f"export {kind}"] = command("export", result.path, "--format", kind, "-o", bench.fresh("export"))
-        times["evaluate"] = command("evaluate", result.path, "--truth", bench.data / "truth")
-        times["apply to one clip"] = command(
-            "apply", result.path, *bench.videos("drift-turn"), "-o", bench.fresh("applied")
-        )
-        cells = {label: f"{cost.seconds:.2f}" for label, cost in times.items()} | {
-            "run, peak GB": f"{times['run'].gigabytes:.2f}"
-        }
-        cells["read every mask in Python"] = (
-            f"{_timed(lambda: [mask.shape for own in result.masks.values() for mask in own]):.2f}"
-        )
-        cells["write the report"] = f"{_timed(lambda: write_report(result)):.2f}"
-        return cells | {"open a report of 1,000 videos": f"{_opening_time(result, 1000):.2f}"}
-
-    columns = {name: column(name) for name in bench.chosen(["hike", "davis"])}
-    labels = next(iter(columns.values()))
-    table("Seconds", ("what", *columns), ((label, *(each[label] for each in columns.values())) for label in labels))
+    table("Very short clips", ("clips", "seconds", "GB", "tracks"), map(row, map(int, bench.chosen(counts))))

@@ -26,8 +26,8 @@ MOVEMENT = """
 import json
 from movement.io import load_poses
 poses = load_poses.from_dlc_file("set/b.csv", fps=10)
-position = poses.position.squeeze().transpose("individuals", "time", "space")
-print(json.dumps(dict(zip(poses.individuals.values.tolist(), position.values.tolist()))))
+position = poses.position.squeeze().transpose("individual", "time", "space")
+print(json.dumps(dict(zip(poses.individual.values.tolist(), position.values.tolist()))))
 """
 
 

@@ -55,7 +55,7 @@ QUALITIES = {
     "fast": replace(
         BALANCED,
         keyframe_seconds=0.42,
-        detector_sides=(320, 480),
+        detector_sides=(384, 480),
         patches=448,
         canvas=320,
         zoom=224,
