@@ -14,6 +14,7 @@ from coseg.methods.hybrid.tracklets import Tracklet, size_of
 from coseg.methods.records import unpack
 from coseg.models.networks import PATCH, Description, Detections, Embedding, Networks, patch_grid
 from coseg.vision.background import Background, Change
+from coseg.vision.colours import colour_signature
 from coseg.vision.masks import Mask, rounded
 from coseg.vision.regions import Box, dilate, resample, resample_labels
 from coseg.vision.roi import Region
@@ -64,6 +65,10 @@ class Context:
         """The mean levels by which two pictures differ within a mask."""
         crops = (self.crop(index, mask.box, (24, 24)) for index in (first, then))
         return float(np.average(cv2.absdiff(*crops).max(-1), weights=resample(mask.pixels, (24, 24)) + 1e-6))
+
+    def colours(self, index: int, mask: Mask) -> Array:
+        inside = resample(mask.pixels, (24, 24))
+        return colour_signature(self.crop(index, mask.box, (24, 24))[inside >= inside.max() / 2])
 
     def is_in_region(self, mask: Mask) -> bool:
         return self.region is None or mask.share_inside([self.region]) >= 0.5

@@ -16,6 +16,8 @@ from coseg.vision.regions import Box, box_of, grow, within
 MARGIN = 0.5  # around the expected box, as a share of its size
 MOST_GROWTH = 4.0  # in area from one keyframe to the next; more is a leap to whatever covers the object
 FARTHEST_LEAP = 3.0  # in its own sizes; what is found farther off is a look-alike
+HOPELESS = 0.1  # SAM's predicted IoU
+LIKE_COLOURS = 0.65  # Bhattacharyya's coefficient, which one object keeps from a keyframe to the next
 MOST_MISSES = 3  # keyframes for which a hidden object is looked for
 IN_BACKGROUND = 0.3  # the changed share of a mask under which the background shows the object too
 RESTING = 6.0  # the mean levels under which an object has not stirred, so that SAM need not look
@@ -82,6 +84,17 @@ class Follower:
         """Whether the pixels of a mask are the same in two pictures of a still camera."""
         return bool(self.context.background) and self.context.difference(mask, first, then) < RESTING
 
+    def _has_leapt(self, found: Mask, last: Mask, expected: Mask) -> bool:
+        must_be_near = self.zooms or self.context.at_edge(last.box)
+        if must_be_near and not intersection(found.box, hull([last.box, expected.box])):
+            return True
+        return bool(np.linalg.norm(found.centre - expected.centre) > FARTHEST_LEAP * size_of(last.box))
+
+    def _has_strayed(self, found: Candidate, index: int, last: Mask, seen: int) -> bool:
+        """SAM's memory answers even where the object is not in view, and then takes to whatever is."""
+        likeness = self.context.colours(index, found.mask) @ self.context.colours(seen, last)
+        return bool(found.predicted_iou < HOPELESS or likeness < LIKE_COLOURS)
+
     def _changed(self, index: int, mask: Mask) -> float:
         """The share of a mask that differs from the background, where there is one."""
         change = self.context.change(index)
@@ -129,11 +142,7 @@ class Follower:
             found = self.find(view, last, 1 + 2 * misses, memories)
             if found is None or found.mask.area > MOST_GROWTH * max(seed.area, last.area):
                 continue
-            if (self.zooms or context.at_edge(last.box)) and not intersection(
-                found.mask.box, hull([last.box, expected.box])
-            ):
-                continue
-            if np.linalg.norm(found.mask.centre - expected.centre) > FARTHEST_LEAP * size_of(last.box):
+            if self._has_leapt(found.mask, last, expected) or self._has_strayed(found, key, last, seen):
                 continue
             has_grown = found.mask.area > 2 * seed.area  # then onto more of the object, which has changed
             if not self._is_gone(key, found.mask, max(least_changed, 0.5 * has_grown)):

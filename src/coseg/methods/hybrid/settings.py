@@ -44,7 +44,7 @@ class Settings:
     doubtful: float = 0.05  # from which a tracklet is embedded, so that its class may speak for it
 
     # Cosines of embeddings.
-    same_class: float = 0.4  # under which a track opens a class
+    same_class: float = 0.44  # under which a track opens a class
     resemblance: float = 0.3  # to a class, which an accepted track needs unless it is sure
     instance: float = 0.5  # to a class, from which a rejected track is an instance of it
     same_individual: float = 0.7
