@@ -38,7 +38,7 @@ def test_the_demo_finds_three_shared_classes(demo):
         shown = staged(ground, actors, 48)[1]
         for number, actor in enumerate(actors, 1):
             label, overlap = best(demo.masks[name], shown == number)
-            assert overlap > 0.8
+            assert overlap > 0.9
             assert ids.setdefault(actor.kind, label) == label
     assert sorted(ids.values()) == [1, 2, 3] and len(demo.tracks) == 6
     assert all(0.3 < track.confidence <= 1 for track in demo.tracks)

@@ -37,6 +37,7 @@ def draw_overlay(record: Record, runs: Runs, picture: Array) -> Array:
     for extent, entry in zip(extents, classes, strict=True):
         name = entry.name if entry.name.isascii() else f"class {entry.id}"
         caption = _caption(f"{name} #{extent.label}", class_colour(entry.id), max(11, len(picture) // 32))
-        place = picture[max(0, extent.top - len(caption)) :, extent.left :][: len(caption), : caption.shape[1]]
+        left = max(0, min(extent.left, picture.shape[1] - caption.shape[1]))
+        place = picture[max(0, extent.top - len(caption)) :, left:][: len(caption), : caption.shape[1]]
         place[:] = caption[: place.shape[0], : place.shape[1]]
     return picture

@@ -15,6 +15,7 @@ from coseg.vision.masks import Mask, box_areas, box_overlaps, combined
 SAME_OBJECT = 0.5  # IoU
 CONTAINED = 0.7  # the share of a mask within another
 CARRIED = frozenset((0, 27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43))  # no label, or COCO's bags and sports gear
+LARGER = 1.5  # times the area, from which a second mask shows more of an object
 PART_GAP = 0.3  # of a part's size, which a trunk or a post in front may leave
 SMALLEST_RIDER = 0.12  # of the area of what holds it; less is a passenger or a detail
 
@@ -70,10 +71,17 @@ def _absorb(host: Tracklet, part: Tracklet, stands_in: bool) -> None:
     """With `stands_in`, the part's masks serve where the host has none."""
     for index, candidate in part.candidates.items():
         if own := host.candidates.get(index):
-            if not stands_in or candidate.mask.area > 1.5 * own.mask.area:
+            if not stands_in or candidate.mask.area > LARGER * own.mask.area:
                 host.candidates[index] = replace(own, mask=combined(own.mask, candidate.mask, 1))
         elif stands_in:
             host.candidates[index] = candidate
+
+
+def _complete_whole(context: Context, whole: Tracklet) -> None:
+    """The detector sees a cup with its saucer only now and then, which would make the mask flicker."""
+    least = whole.area / LARGER
+    whole.candidates = {index: each for index, each in whole.candidates.items() if each.mask.area > least}
+    complete(context, whole, [])
 
 
 def is_separate(context: Context, tracklet: Tracklet, found: list[Tracklet]) -> bool:
@@ -85,7 +93,10 @@ def is_separate(context: Context, tracklet: Tracklet, found: list[Tracklet]) -> 
             elif shared(tracklet, other, Mask.iou) > 0.3:
                 return False
         elif _is_duplicate(tracklet, other):
-            if shared(tracklet, other, lambda own, theirs: own.area / theirs.area) > 0.3:
+            size = shared(tracklet, other, lambda own, theirs: own.area / theirs.area)
+            if size > LARGER and tracklet.label[0] and not {tracklet.label[0], other.label[0]} & MOVERS:
+                _complete_whole(context, tracklet)
+            if size > 0.3:
                 _absorb(other, tracklet, stands_in=True)
             return False
         elif _is_part(context, tracklet, other):
