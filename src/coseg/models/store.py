@@ -13,6 +13,7 @@ logger = logging.getLogger("coseg")
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.model"
+LONGEST_WAIT = 86_400  # seconds; a timeout of weeks, which some set to mean "never", overflows in the hub's client
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class Checkpoint:
         if self.optional:  # the user may not expect it
             logger.warning("downloading %s, %s MB, into %s", self.repository, f"{self.megabytes:,}", models)
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
         try:
             for file in self.files:
                 hf_hub_download(
