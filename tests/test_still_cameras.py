@@ -1,6 +1,7 @@
 """Many small objects before a still camera, in scenes with known answers."""
 
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,6 +11,12 @@ from scenes import command, encode, iou
 
 import coseg
 from coseg.demo import Actor, stage
+from coseg.methods.base import Clip
+from coseg.methods.hybrid.context import Context
+from coseg.methods.hybrid.settings import BALANCED
+from coseg.methods.hybrid.sources import detector
+from coseg.methods.records import pack
+from coseg.models.networks import Detections
 from coseg.vision.background import find_background
 
 SIZE = (320, 240)
@@ -186,3 +193,12 @@ def test_a_camera_traps_empty_pictures_stay_empty(models, tmp_path, photos):
     masks = coseg.segment(tmp_path / "card", tmp_path / "out", photos=photos).masks["card"]
     for mask, (_, shown) in zip(masks, frames, strict=True):
         assert iou(mask > 0, shown > 0) > 0.8 if shown.any() else not mask.any()
+
+
+def test_the_dish_that_animals_walk_on_is_no_candidate():
+    dish, cup = (0, 0, 320, 150), (200, 170, 290, 235)
+    probabilities = np.eye(92, dtype=np.float32)[[51, 47]]
+    networks = SimpleNamespace(detect=lambda *_: Detections(np.array([dish, cup], np.float32), probabilities))
+    pictures = list(arena([line((20, 40), (300, 60), 24), line((300, 120), (20, 100), 24)])[0])
+    context = Context(Clip(pictures, 1 / 24, shot=pack(find_background(pictures))), networks, BALANCED)
+    assert [each.masks[0].box for each in detector.find(context, [])] == [cup]

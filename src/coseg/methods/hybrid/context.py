@@ -10,7 +10,7 @@ from coseg.files import Array
 from coseg.methods.base import Clip
 from coseg.methods.hybrid.cues import Cues, gather_cues, residual_motion
 from coseg.methods.hybrid.settings import Settings
-from coseg.methods.hybrid.tracklets import Tracklet, size_of
+from coseg.methods.hybrid.tracklets import Candidate, Tracklet, size_of
 from coseg.methods.records import unpack
 from coseg.models.networks import PATCH, Description, Detections, Embedding, Networks, patch_grid
 from coseg.vision.background import Background, Change
@@ -36,6 +36,7 @@ class Context:
         self.scale = clip.shape[1] / self.shape[1]
         self.background = unpack(Background, clip.shot)
         self.keys = self._keyframes()
+        self.blobs: dict[int, list[Candidate]] = {}  # of each picture, once a second look has needed them
         self._embeddings: dict[int, Embedding] = {}
         self._detections: dict[int, Detections] = {}
         self._changes: dict[int, Change] = {}

@@ -13,7 +13,7 @@ from coseg.files import Array, Arrays
 from coseg.methods.base import Footage
 from coseg.methods.hybrid.context import Context
 from coseg.methods.hybrid.following import complete
-from coseg.methods.hybrid.outlining import outline_closely
+from coseg.methods.hybrid.outlining import outline_closely, window_around
 from coseg.methods.hybrid.settings import Settings
 from coseg.methods.hybrid.sources.change import find_blobs
 from coseg.methods.hybrid.storing import outline_mask
@@ -21,7 +21,7 @@ from coseg.methods.hybrid.tracker import split_off
 from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, masks_in, size_of
 from coseg.methods.hybrid.tracks import FIRST, LAST, Member, join_tracklets
 from coseg.methods.records import unpack
-from coseg.vision.masks import Mask, touches, union
+from coseg.vision.masks import Mask, intersection, union
 
 FADING = 0.999  # so that the tracklet that began it stays the best of its track
 UNCHANGED = 10.0  # levels by which a resting object's pixels differ on average
@@ -75,6 +75,12 @@ def _away_from(context: Context, start: int) -> range:
     return range(start, -1, -1) if start else range(len(context.pictures))
 
 
+def _all_blobs(context: Context) -> dict[int, list[Candidate]]:
+    if context.background and not context.blobs:
+        context.blobs = find_blobs(context, context.background, [])
+    return context.blobs
+
+
 def _shared_blobs(context: Context, host: Tracklet, start: int, mask: Mask) -> dict[int, Candidate]:
     """The host's blobs, even where SAM has outlined them, with a newcomer's own until it runs into them.
 
@@ -84,7 +90,7 @@ def _shared_blobs(context: Context, host: Tracklet, start: int, mask: Mask) -> d
         return host.candidates
     if host.source != Source.CHANGE or context.background is None:
         return {}
-    everything, shared, has_joined = find_blobs(context, context.background, []), {}, False
+    everything, shared, has_joined = _all_blobs(context), {}, False
     for index in _away_from(context, start):
         blobs, near = [each.mask for each in everything[index]], host.masks_near(index, context.settings.longest_stride)
         hosts = [blob for blob in blobs if blob.share_inside(near) > 0.25]
@@ -146,7 +152,8 @@ def continued(context: Context, tracklets: Sequence[Tracklet], request: Continua
     for end, box, outline, score, resting in zip(*vars(request).values(), strict=True):
         start, mask = int(end) * (len(context.pictures) - 1), outline_mask(box, outline)
         shares = {each: mask.share_inside(masks_in([each], start)) for each in found if start in each.candidates}
-        near = [each for each in shares if touches(mask, each.candidates[start].mask, round(size_of(mask.box) / 2))]
+        around = window_around(context, mask.box, 0.5)
+        near = [each for each in shares if intersection(around, each.candidates[start].mask.box)]
         host = max(near, key=shares.__getitem__, default=None)
         tracklet = _split_off(context, host, start, mask) if host else None
         if tracklet is None and max(shares.values(), default=0) <= 0.5:

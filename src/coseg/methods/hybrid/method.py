@@ -24,7 +24,7 @@ from coseg.vision.roi import Region
 
 
 class Hybrid(Method):
-    version = 3
+    version = 4
     longest = 1024
     skips_still = True
     surveys_shots = True

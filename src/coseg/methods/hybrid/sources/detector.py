@@ -13,12 +13,13 @@ from coseg.methods.hybrid.tracklets import Candidate, Source, Tracklet, size_of
 from coseg.models.labels import WELL_KNOWN
 from coseg.vision.colours import colour_signature
 from coseg.vision.masks import Mask, box_areas, box_ious, box_overlaps, rounded
-from coseg.vision.regions import Box
+from coseg.vision.regions import Box, within
 
 SAME_BOX = 0.7  # IoU
 LEAST_ACTIVITY = 0.15
 SMALL = 0.13  # of the picture
 PROBES = 2
+LEAST_CHANGE = 20  # pixels in a picture; fewer may be noise
 
 
 def _distinct(boxes: Array, labels: Array) -> list[int]:
@@ -97,6 +98,19 @@ def _is_a_glimpse(context: Context, chain: dict[int, Candidate]) -> bool:
     return bool(context.background) and is_video and len(chain) == 1 and min(chain) in context.keys[1:-1]
 
 
+def _is_the_ground(context: Context, tracklet: Tracklet) -> bool:
+    """A dish, a table or a whole arena, on which most of what moves before a still camera does so."""
+    if not context.background or tracklet.label[0] in MOVERS:
+        return False
+    inside = everywhere = 0
+    for key, candidate in tracklet.candidates.items():
+        if change := context.change(key):
+            box = rounded(np.multiply(candidate.mask.box, context.scale))
+            inside += int(np.count_nonzero(change.foreground[within(box)]))
+            everywhere += int(np.count_nonzero(change.foreground))
+    return inside > max(everywhere / 2, LEAST_CHANGE * len(tracklet.candidates))
+
+
 def outline(context: Context, tracklets: Sequence[Tracklet]) -> None:
     """Put SAM's masks in the place of boxes. A box in which it finds nothing is dropped."""
     boxes = [(tracklet, index) for tracklet in tracklets for index in tracklet.indices]
@@ -113,6 +127,7 @@ def find(context: Context, found: Sequence[Tracklet]) -> Iterator[Tracklet]:
     tracklets = [Tracklet(Source.DETECTOR, chain) for chain in sure if not _is_a_glimpse(context, chain)]
     activities = {each: box_activity(context, each) for each in tracklets}
     active = [each for each in tracklets if activities[each] >= LEAST_ACTIVITY]
+    tracklets = [each for each in tracklets if each in active or not _is_the_ground(context, each)]
     if context.background and not any(_is_recognised(context, each) for each in active):
         tracklets = [each for each in tracklets if each not in active]  # guesses at a kind that change shows better
     else:
