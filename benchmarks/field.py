@@ -57,6 +57,7 @@ def counted(bench):
 ABLATIONS = {
     "nothing": {},
     "the detector": {"detector": False},
+    "the detector and saliency": {"detector": False, "saliency": False},
     "change": {"change": False},
     "saliency": {"saliency": False},
     "exemplars": {"exemplars": False},

@@ -20,7 +20,7 @@ from coseg.vision.regions import Box, depth, dilate
 
 SHADE = 0.15  # what a pixel that looks like shadow counts for
 LIMB_EDGE = 0.5
-MOST_FAULT = 0.15  # up to which a blob is good as it is
+MOST_FAULT = 0.1  # up to which a blob is good as it is
 
 
 def _looks_shaded(context: Context, index: int, window: Box, shape: tuple[int, int]) -> Array:
