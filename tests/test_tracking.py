@@ -80,3 +80,15 @@ def test_objects_of_one_material_count_for_less():
         return np.column_stack([np.full(PARTS, np.sqrt(1 - spread)), np.sqrt(spread) * np.eye(PARTS)])
 
     assert distinctness(parts(0.3)) < 0.8 < 0.99 < distinctness(parts(0.5))
+
+
+@pytest.mark.parametrize(("at_edge", "lasting"), [(True, 1), (False, 2)])
+def test_parts_that_enter_one_by_one_are_not_split_for_ever(at_edge, lasting):
+    """A car's bonnet and roof come in as two blobs, and then join. Away from the edge, those are two individuals."""
+
+    def blob(left, right, **more):
+        return Candidate(Mask.of(np.ones((20, right - left), bool), left, 10), **more)
+
+    pictures = {n: [blob(24 + 2 * n, 44 + 2 * n), blob(2 * n, 20 + 2 * n, at_edge=at_edge)] for n in range(5)}
+    pictures |= {n: [blob(2 * n, 44 + 2 * n)] for n in range(5, 15)}
+    assert sum(14 in chain for chain in track(pictures, np.zeros(15), 5, splitting=True)) == lasting

@@ -48,7 +48,7 @@ class Course:
         self.covariance = ellipse.covariance if ellipse else None
         self.alone = self.alone if ellipse else candidate.mask
         self.candidates[index] = candidate
-        self.clear += CLEAR_PICTURES * candidate.individual + (ellipse is None)
+        self.clear += CLEAR_PICTURES * candidate.individual + (ellipse is None and not candidate.at_edge)
 
 
 def motion_costs(miss: Any, size: Any, steps: Any, travel: Any, area: Any, usual_area: Any, spread: Any = 0.1) -> Any:

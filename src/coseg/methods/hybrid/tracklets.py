@@ -47,6 +47,7 @@ class Candidate:
     contrast: Contrast | None = None
     box: Box | None = None  # the detector's
     individual: bool = False  # it is known to be one whole object
+    at_edge: bool = False  # a blob at the picture's edge, where the parts of what enters may show one by one
 
 
 @dataclass(eq=False)

@@ -44,7 +44,10 @@ def find_blobs(context: Context, background: Background, found: Sequence[Trackle
         own = list(_unexplained(own, masks))
         if context.settings.splitting:
             own = [body for blob in own for body in split_by_cores(blob, picture, change.difference)]
-        blobs[index] = [Candidate(b, contrast=contrast_of(b, picture, change) if measured else None) for b in own]
+        blobs[index] = [
+            Candidate(b, contrast=contrast_of(b, picture, change) if measured else None, at_edge=context.at_edge(b.box))
+            for b in own
+        ]
     return blobs
 
 
